@@ -1,0 +1,60 @@
+// Package config holds the resolved settings of the two runtime processes: a spec with its defaults
+// applied and its Secrets read. The operator writes them as JSON; `scanner serve` builds them in memory.
+package config
+
+import (
+	"time"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
+)
+
+// Index configures `scanner index`. It holds secrets, and is never logged.
+type Index struct {
+	Networks  []Network `json:"networks"`
+	Sanctions Sanctions `json:"sanctions"`
+	// AdminToken authenticates the set's controller.
+	AdminToken string `json:"adminToken"`
+}
+
+// Network is one network to follow.
+type Network struct {
+	chain.Spec
+	RPC []Endpoint `json:"rpc"`
+	// History is the span of transfers kept, counted back from the head. Zero keeps all from StartBlock on.
+	History    time.Duration `json:"history,omitempty"`
+	StartBlock uint64        `json:"startBlock,omitempty"`
+	// Lookback is how far back payments from and to listed addresses are sought. Zero means all the way.
+	Lookback time.Duration `json:"lookback,omitempty"`
+	// StaleAfter is the age of the newest indexed block past which no verdict is clean.
+	StaleAfter time.Duration `json:"staleAfter"`
+	// PollInterval is the wait between looks at the head. Zero derives it from the block time.
+	PollInterval time.Duration `json:"pollInterval,omitempty"`
+	// EveryBlock makes Solana read every block instead of filling addresses on demand.
+	EveryBlock bool `json:"everyBlock,omitempty"`
+}
+
+// Endpoint is one node of a network.
+type Endpoint struct {
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers,omitempty"`
+	// RequestsPerSecond caps the calls sent; each member of a batch counts. Zero means no cap.
+	RequestsPerSecond int `json:"requestsPerSecond,omitempty"`
+}
+
+// Lists says where a list comes from. All of its sources are joined.
+type Lists struct {
+	URLs []string `json:"urls,omitempty"`
+	// Dir holds one file for each key of a mounted ConfigMap, and is watched for changes.
+	Dir string `json:"dir,omitempty"`
+	// Inline holds the keys of a ConfigMap that came with the manifest of `scanner serve`.
+	Inline map[string][]byte `json:"inline,omitempty"`
+	// Refresh is the wait between downloads.
+	Refresh time.Duration `json:"refresh"`
+}
+
+// Sanctions configures the OFAC list.
+type Sanctions struct {
+	Lists
+	// StaleAfter is the age of the last good download past which no verdict is clean.
+	StaleAfter time.Duration `json:"staleAfter"`
+}

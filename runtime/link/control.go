@@ -1,0 +1,72 @@
+// Package link is the protocol of the index's port: the fronts' calls and the controller's.
+// It only ever gains fields, since an index is upgraded before its fronts.
+package link
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"time"
+)
+
+// The index's routes. All but ReadyPath take a bearer token: a front's credential, or the admin token.
+const (
+	ReadyPath  = "/ready"
+	CallPath   = "/link/v1/call"
+	GrantsPath = "/link/v1/grants"
+	StatusPath = "/link/v1/status"
+)
+
+// Grant admits one instance to the index.
+type Grant struct {
+	// Tenant is the namespace's UID, a slash and the instance's name. It keys all that the instance stores.
+	Tenant string `json:"tenant"`
+	// CredentialHash is HashCredential of the front's credential.
+	CredentialHash string `json:"credentialHash"`
+	// Networks are the slugs that the instance offers, in the order of its spec.
+	Networks []string `json:"networks"`
+}
+
+// HashCredential gives the form in which the index knows a credential.
+func HashCredential(credential string) string {
+	sum := sha256.Sum256([]byte(credential))
+	return hex.EncodeToString(sum[:])
+}
+
+// Status is what the index tells its controller. No text in it holds a block height or an RPC URL,
+// so it can go into a condition as it is.
+type Status struct {
+	// GrantsDigest is DigestGrants of the table in force.
+	GrantsDigest string          `json:"grantsDigest"`
+	Networks     []NetworkStatus `json:"networks"`
+	Sanctions    ListStatus      `json:"sanctions"`
+}
+
+// NetworkStatus is how one network is doing.
+type NetworkStatus struct {
+	Name   string `json:"name"`
+	Synced bool   `json:"synced"`
+	// Reason is one CamelCase word, such as Backfilling, SlowBackfill, RPCFailing or WrongChain.
+	Reason string `json:"reason"`
+	// Message gives the cause and the remedy.
+	Message string `json:"message,omitempty"`
+}
+
+// ListStatus is how a downloaded list is doing.
+type ListStatus struct {
+	Loaded bool `json:"loaded"`
+	Fresh  bool `json:"fresh"`
+	// LoadedAt is the time of the last good download.
+	LoadedAt time.Time `json:"loadedAt,omitzero"`
+	// Problem is why the last attempt failed, if it did.
+	Problem string `json:"problem,omitempty"`
+}
+
+// DigestGrants identifies a table of grants, in the order given.
+func DigestGrants(grants []Grant) string {
+	h := sha256.New()
+	for _, g := range grants {
+		_ = json.NewEncoder(h).Encode(g) // neither the hash nor the type can fail
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}

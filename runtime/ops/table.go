@@ -1,0 +1,6 @@
+package ops
+
+type request struct{}
+
+// Table lists every operation.
+func Table() []*Operation { return nil }
