@@ -1,0 +1,86 @@
+#!/usr/bin/env bash
+# Usage: hack/tools.sh TOOL...
+# Links the pinned version of each tool into $SCANNER_TOOLS/bin, installing it first if it is missing.
+# Tools come from conda-forge where micromamba is at hand, and otherwise through the Go toolchain.
+set -euo pipefail
+source "$(dirname "$0")/lib.sh"
+
+KUBERNETES=1.34.3
+HELM=4.2.0
+GOLANGCI_LINT=2.12.2
+KIND=0.33.0
+SETUP_ENVTEST=0.25.3
+
+conda_package() {
+  case $1 in
+    kube-apiserver | kube-controller-manager | kube-scheduler) echo "kubernetes-server=$KUBERNETES" ;;
+    kubelet | kube-proxy) echo "kubernetes-node=$KUBERNETES" ;;
+    kubectl) echo "kubernetes-client=$KUBERNETES" ;;
+    helm) echo "kubernetes-helm=$HELM" ;;
+    etcd) echo etcd=3.4.16 ;;
+    coredns) echo coredns=1.8.4 ;;
+    golangci-lint) echo "golangci-lint=$GOLANGCI_LINT" ;;
+    shellcheck) echo shellcheck=0.11.0 ;;
+    *) return 1 ;;
+  esac
+}
+
+go_package() {
+  case $1 in
+    helm) echo "helm.sh/helm/v4/cmd/helm@v$HELM" ;;
+    kind) echo "sigs.k8s.io/kind@v$KIND" ;;
+    golangci-lint) echo "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$GOLANGCI_LINT" ;;
+    setup-envtest) echo "sigs.k8s.io/controller-runtime/tools/setup-envtest@v$SETUP_ENVTEST" ;;
+    *) return 1 ;;
+  esac
+}
+
+link() { [[ $SCANNER_TOOLS/bin/$1 -ef $2 ]] || ln -sf "$2" "$SCANNER_TOOLS/bin/$1"; }
+
+# Each package has a prefix named after its version: a new pin installs afresh, and the libraries and programs
+# that a package depends on stay off the PATH.
+from_conda() {
+  local tool=$1 package=$2 prefix=$SCANNER_TOOLS/conda/${2/=/-}
+  if [[ ! -e $prefix/.complete ]]; then
+    say "Installing $package"
+    rm -rf "$prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$package" >&2
+    touch "$prefix/.complete"
+  fi
+  link "$tool" "$prefix/bin/$tool"
+}
+
+from_go() {
+  local tool=$1 package=$2 prefix=$SCANNER_TOOLS/go/$1-${2##*@}
+  if [[ ! -x $prefix/$tool ]]; then
+    say "Building $package"
+    GOBIN=$prefix go install "$package"
+  fi
+  link "$tool" "$prefix/$tool"
+}
+
+from_envtest() {
+  local assets
+  provide setup-envtest
+  assets=$(setup-envtest use "${KUBERNETES%.*}.x" --bin-dir "$SCANNER_TOOLS/envtest" --print path)
+  link "$1" "$assets/$1"
+}
+
+provide() {
+  local tool=$1 package
+  if have micromamba && package=$(conda_package "$tool"); then
+    from_conda "$tool" "$package"
+  elif package=$(go_package "$tool"); then
+    from_go "$tool" "$package"
+  elif [[ $tool =~ ^(kube-apiserver|etcd|kubectl)$ ]]; then
+    from_envtest "$tool"
+  else
+    have "$tool" || die "cannot install $tool: put it, or micromamba, on the PATH"
+  fi
+}
+
+own_dir "$SCANNER_TOOLS"
+mkdir -p "$SCANNER_TOOLS/bin"
+# Targets of a parallel make ask for the same tools. macOS has no flock.
+if have flock; then exec 9>"$SCANNER_TOOLS/.lock" && flock 9; fi
+for tool; do provide "$tool"; done
