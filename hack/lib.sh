@@ -29,3 +29,36 @@ retry() {
     sleep 0.3
   done
 }
+
+# The release's version and registry. The environment overrides both; so does make's command line.
+VERSION=${VERSION:-$(sed -n 's/^var Version = "\(.*\)"$/\1/p' "$REPO/internal/version/version.go")}
+REGISTRY=${REGISTRY:-ghcr.io/scanner-operator}
+
+# image_name PROGRAM prints the name of its image. The devnet's is never published.
+image_name() {
+  if [[ $1 == devnet ]]; then echo localhost/devnet:local; else echo "$REGISTRY/$1:$VERSION"; fi
+}
+
+# build_program PROGRAM OUTPUT [GO FLAG...] compiles operator, scanner or devnet, stamped with the release.
+build_program() {
+  local package=./cmd/$1 output=$2 stamp=github.com/scanner-operator/scanner-operator/internal/version
+  [[ $1 != devnet ]] || package=./hack/devnet/cmd/devnet
+  shift 2
+  go -C "$REPO" build "$@" -o "$output" \
+    -ldflags "-s -w -X $stamp.Version=$VERSION -X $stamp.RuntimeRepository=$REGISTRY/scanner" "$package"
+}
+
+# install_chart CMD... installs the chart with the images built here. CMD runs its arguments against the cluster.
+install_chart() {
+  say "Installing the chart"
+  "$REPO/hack/tools.sh" helm
+  restricted_namespace scanner-system | "$@" kubectl apply -f - >/dev/null
+  "$@" helm upgrade --install scanner-operator "$REPO/charts/scanner-operator" --namespace scanner-system \
+    --set "image.repository=$REGISTRY/operator" --set-string "image.tag=$VERSION" --set image.pullPolicy=Never \
+    --wait --timeout 2m >/dev/null
+}
+
+restricted_namespace() {
+  printf '{"apiVersion": "v1", "kind": "Namespace",
+    "metadata": {"name": "%s", "labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}\n' "$1"
+}

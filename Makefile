@@ -1,0 +1,48 @@
+# Each target installs the tools that it needs. docs/development.md lists the settings.
+
+export SCANNER_WORK ?= /var/tmp/scanner-operator
+export SCANNER_TOOLS ?= $(SCANNER_WORK)/tools
+# The images are static. One setting for every target also lets them share one build cache.
+export CGO_ENABLED := 0
+
+TOOLS := $(SCANNER_TOOLS)/bin
+SCRIPTS := .ci/run hack/native-cluster $(wildcard hack/*.sh hack/demo/*.sh)
+PACKAGES ?= ./...
+
+.PHONY: help build images generate check-generated lint test e2e demo demo-down
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/operator and bin/scanner
+	hack/build.sh binaries operator scanner
+
+images: ## Build both images for amd64 and arm64 into dist/images, with no Docker daemon
+	hack/build.sh release-images operator scanner
+
+generate: ## Regenerate the CRDs, RBAC and API code
+	hack/generate.sh
+
+check-generated: ## Fail if a generated file is out of date
+	hack/check-generated.sh
+
+lint: ## Lint the Go code, the scripts and the chart
+	hack/tools.sh golangci-lint shellcheck helm
+	PATH="$(TOOLS):$$PATH" shellcheck --external-sources --source-path SCRIPTDIR $(SCRIPTS)
+	$(TOOLS)/helm lint --strict charts/scanner-operator
+	go vet -tags e2e $(PACKAGES)
+	$(TOOLS)/golangci-lint run $(PACKAGES)
+
+# Vetting is lint's job; here it would analyse every dependency once more.
+test: ## Run the unit and envtest suites
+	hack/tools.sh kube-apiserver etcd
+	KUBEBUILDER_ASSETS=$(TOOLS) go test -vet=off $(TESTFLAGS) $(PACKAGES)
+
+e2e: ## Test the chart and both images in real Pods
+	hack/e2e.sh $(if $(RUN),-test.run '$(RUN)')
+
+demo: ## Start a scanner on a simulated chain, and call it through each protocol
+	hack/demo/demo.sh up
+
+demo-down: ## Remove the demo
+	hack/demo/demo.sh down
