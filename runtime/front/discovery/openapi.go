@@ -1,0 +1,120 @@
+package discovery
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/scanner-operator/scanner-operator/runtime/front/reply"
+	"github.com/scanner-operator/scanner-operator/runtime/front/site"
+	"github.com/scanner-operator/scanner-operator/runtime/ops"
+)
+
+func openAPI(s *site.Site) object {
+	paths := map[string]object{
+		site.HealthPath: probe("get-health", "Liveness", "Answers as long as the process runs."),
+		site.ReadyPath:  probe("get-ready", "Readiness", "Answers 503 not_ready while the store cannot be reached."),
+	}
+	for _, op := range s.Operations {
+		if paths[op.Path] == nil {
+			paths[op.Path] = object{}
+		}
+		paths[op.Path][strings.ToLower(op.Method)] = operation(op)
+	}
+	card := s.Config.Card
+	return object{
+		"openapi":      "3.1.0",
+		"info":         object{"title": card.Name, "description": card.Description, "version": card.Version},
+		"externalDocs": object{"url": documentationURL(s)},
+		"servers":      []object{{"url": s.Config.PublicURL}},
+		"security":     []object{},
+		"paths":        paths,
+		"components": object{
+			"schemas": object{"Error": errorSchema()},
+			"headers": object{"RequestID": header("Identifies this request in the instance's log.", "string")},
+			"responses": object{"Error": object{
+				"description": "A refusal. Its message says what to change.",
+				"headers":     object{"X-Request-Id": ref("headers/RequestID"), "Retry-After": header("Seconds to wait, if a retry can help.", "integer")},
+				"content":     content(ref("schemas/Error")),
+			}},
+		},
+	}
+}
+
+func operation(op *site.Operation) object {
+	parameters := []object{}
+	for _, p := range op.Params {
+		in := "query"
+		if op.InPath(p) {
+			in = "path"
+		}
+		parameters = append(parameters, object{
+			"name": p.Name, "in": in, "required": p.Required || op.InPath(p), "description": p.Description, "schema": op.Schemas[p.Name],
+		})
+	}
+	out := object{
+		"operationId": op.Name, "summary": op.Title, "description": op.Description,
+		"parameters": parameters, "responses": responses(op),
+	}
+	if len(op.Tags) > 0 {
+		out["tags"] = op.Tags
+	}
+	if op.Body != nil {
+		out["requestBody"] = object{"required": true, "content": content(op.Body)}
+	}
+	return out
+}
+
+func responses(op *site.Operation) object {
+	headers := object{"X-Request-Id": ref("headers/RequestID")}
+	success := object{"description": op.Title, "headers": headers}
+	if op.Answer != nil {
+		success["content"] = content(op.Answer)
+	}
+	out := object{}
+	for _, status := range []string{"400", "429", "500", "503", "default"} {
+		out[status] = ref("responses/Error")
+	}
+	if op.Method == http.MethodGet {
+		out["200"] = success
+	} else {
+		out["2XX"] = success // the handler chooses between 200 and 201
+	}
+	if op.MaxAge > 0 {
+		headers["ETag"] = header("Send it back as If-None-Match to get 304 while the answer stands.", "string")
+		out["304"] = object{"description": "The answer has not changed."}
+	}
+	return out
+}
+
+func probe(id, summary, description string) object {
+	return object{"get": object{
+		"operationId": id, "summary": summary, "description": description + " Not rate limited.",
+		"responses": object{
+			"200":     object{"description": summary, "content": content(record(object{"status": object{"type": "string"}}))},
+			"default": ref("responses/Error"),
+		},
+	}}
+}
+
+func errorSchema() object {
+	return record(object{"error": record(object{
+		"code":       object{"type": "string", "enum": ops.Codes()},
+		"message":    object{"type": "string"},
+		"request_id": object{"type": "string"},
+	})})
+}
+
+// record is the schema of an object that has all of these properties.
+func record(properties object) object {
+	return object{"type": "object", "properties": properties, "required": slices.Sorted(maps.Keys(properties))}
+}
+
+func ref(component string) object { return object{"$ref": "#/components/" + component} }
+
+func content(schema any) object { return object{reply.JSONType: object{"schema": schema}} }
+
+func header(description, valueType string) object {
+	return object{"description": description, "schema": object{"type": valueType}}
+}
