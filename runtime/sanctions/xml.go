@@ -225,7 +225,7 @@ func (s *sdnReader) finish() error {
 	return nil
 }
 
-// name writes a person as OFAC does, "LAST, First Middle", and anything else as it stands.
+// name writes a person as "Last, First Middle", and anything else as it stands.
 func (p *party) name() string {
 	var last, rest []string
 	slices.Sort(p.lastNames)

@@ -26,11 +26,11 @@ type ethereum struct {
 
 // newEthereum mines the history up to now, with the story spread over it.
 func newEthereum(seed uint64, now time.Time) *ethereum {
-	start := now.Add(-history).Sub(genesis) / blockTime
+	start := now.Add(-history).Truncate(blockTime)
 	e := &ethereum{
 		traffic: devnet.NewTraffic(seed, accounts),
 		node: devnet.New(devnet.Options{
-			Head: uint64(start), HeadTime: genesis.Add(start * blockTime), BlockTime: blockTime, Finality: finality, Seed: seed,
+			Head: uint64(start.Sub(genesis) / blockTime), HeadTime: start, BlockTime: blockTime, Finality: finality, Seed: seed,
 		}),
 	}
 	steps := story()
