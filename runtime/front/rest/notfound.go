@@ -40,7 +40,7 @@ func nearest(path string, patterns []string) string {
 	for _, pattern := range patterns {
 		distance := levenshtein.ComputeDistance(path, fill(pattern, path))
 		// Any short path is a few letters from any other.
-		if distance < least && distance <= len(pattern)/4 {
+		if distance < least && distance <= (len(pattern)+1)/3 {
 			best, least = pattern, distance
 		}
 	}
