@@ -1,0 +1,177 @@
+// Package ingest keeps one network's ledger equal to its chain: it follows the head, fills history behind it,
+// and rolls back reorgs. It is the same for every family of networks.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/source"
+	"github.com/scanner-operator/scanner-operator/runtime/source/rpc"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
+)
+
+// Options is what a Loop works with.
+type Options struct {
+	Network *chain.Network
+	Config  config.Network
+	Source  source.Source
+	Ledger  store.Ledger
+	// Listed gives the sanctioned addresses, sorted, and false until the list is loaded.
+	// It returns the same slice for as long as the list is the same.
+	Listed func() ([]chain.Address, bool)
+	Log    logr.Logger
+}
+
+// Loop is one network's writer.
+type Loop struct {
+	Options
+	poll time.Duration
+	// tokens are read block by block. There are none where addresses are filled on demand.
+	tokens []*chain.Token
+
+	// writing is held from reading the state to publishing the next one.
+	writing sync.Mutex
+	state   atomic.Pointer[store.State]
+	// planned is set once the floors have been found for this process's settings.
+	planned atomic.Bool
+	// listed is the list that the cohorts were last made to match.
+	listed atomic.Pointer[[]chain.Address]
+	// caughtUp is set while the follower's last step reached the head.
+	caughtUp  atomic.Bool
+	rollbacks atomic.Uint64
+
+	mu sync.Mutex
+	// wake is closed, and replaced, when there may be new work.
+	wake     chan struct{}
+	seen     store.Progress
+	problems map[string]problem
+	claims   map[*job]bool
+	paces    [stageCount]pace
+}
+
+// backfillers is 2 so that one range is fetched while another is stored.
+const backfillers = 2
+
+// New makes a loop that resumes from what the ledger holds.
+func New(ctx context.Context, o Options) (*Loop, error) {
+	l := &Loop{Options: o, wake: make(chan struct{}), problems: map[string]problem{}, claims: map[*job]bool{}}
+	l.poll = cmp.Or(o.Config.PollInterval, min(max(o.Network.BlockTime/3, 2*time.Second), 4*time.Second))
+	if o.Network.Family != chain.Solana || o.Config.EveryBlock {
+		l.tokens = o.Network.Tokens
+	}
+	view, err := o.Ledger.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	l.state.Store(view.State())
+	return l, nil
+}
+
+// Run works until the context ends. No error stops it: each part waits and tries again.
+func (l *Loop) Run(ctx context.Context) {
+	var wg sync.WaitGroup
+	follower, keeper := &follower{Loop: l}, &keeper{Loop: l}
+	wg.Go(func() { l.repeat(rpc.WithPriority(ctx, rpc.Head), "head", follower.step, false) })
+	wg.Go(func() { l.repeat(rpc.WithPriority(ctx, rpc.History), "upkeep", keeper.step, true) })
+	for range backfillers {
+		wg.Go(func() { l.repeat(ctx, "backfill", (&backfiller{Loop: l}).step, true) })
+	}
+	wg.Wait()
+}
+
+// repeat runs a step again at once while it reports more to do, and otherwise after a poll's wait.
+func (l *Loop) repeat(ctx context.Context, part string, step func(context.Context) (more bool, err error), wakes bool) {
+	for failures := 0; ctx.Err() == nil; {
+		var wake <-chan struct{}
+		if wakes {
+			wake = l.Changed()
+		}
+		more, err := step(ctx)
+		wait := l.poll
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil:
+			failures++
+			wait, wake = rpc.Backoff(l.poll/8, 15*l.poll, failures), nil
+			l.noteProblem(part, err, failures)
+		case failures > 0 || more:
+			failures = 0
+			l.noteProblem(part, nil, 0)
+		}
+		if more && err == nil {
+			continue
+		}
+		select {
+		case <-ctx.Done():
+		case <-wake:
+		case <-time.After(wait):
+		}
+	}
+}
+
+// Changed returns a channel that is closed by the next write.
+func (l *Loop) Changed() <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.wake
+}
+
+// Wake makes the loop look for work now, as after a change of the list.
+func (l *Loop) Wake() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	close(l.wake)
+	l.wake = make(chan struct{})
+}
+
+// Add stores events that were read on demand. They complete no range.
+func (l *Loop) Add(ctx context.Context, events *chain.Events) error {
+	return l.commit(ctx, events, func(*store.State) {})
+}
+
+// commit stores events together with a change to the state.
+func (l *Loop) commit(ctx context.Context, events *chain.Events, change func(*store.State)) error {
+	return l.write(func(s *store.State) error {
+		change(s)
+		if len(events.Acts)+len(events.Steps) > 0 {
+			s.Rewrites++
+		}
+		return l.Ledger.Commit(ctx, events, s)
+	})
+}
+
+func (l *Loop) write(do func(*store.State) error) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	next := l.state.Load().Clone()
+	if err := do(next); err != nil {
+		return &storeError{err}
+	}
+	l.state.Store(next)
+	l.Wake()
+	return nil
+}
+
+type storeError struct{ error }
+
+// cover marks blocks as complete for the streams that a query read.
+func cover(s *store.State, q *source.Query, blocks chain.Range) {
+	for _, t := range q.Transfers {
+		stream := store.TransferStream(t)
+		s.Covered[stream] = s.Covered[stream].With(blocks.Intersect(s.Kept()))
+	}
+	for _, t := range q.Acts {
+		stream := store.ActStream(t)
+		s.Covered[stream] = s.Covered[stream].With(blocks)
+	}
+}

@@ -1,0 +1,104 @@
+package rpc
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// Priority is who gets an endpoint's budget first.
+type Priority int
+
+// The priorities, highest first.
+const (
+	Head Priority = iota
+	Request
+	History
+	DeepSearch
+)
+
+func (p Priority) String() string { return [...]string{"head", "request", "history", "search"}[p] }
+
+type priorityKey struct{}
+
+// WithPriority sets the priority of the calls made under a context. Without it they count as requests.
+func WithPriority(ctx context.Context, p Priority) context.Context {
+	return context.WithValue(ctx, priorityKey{}, p)
+}
+
+func priorityOf(ctx context.Context) Priority {
+	if p, ok := ctx.Value(priorityKey{}).(Priority); ok {
+		return p
+	}
+	return Request
+}
+
+// budget lets calls through at an endpoint's rate, the most urgent first, and none while the endpoint rests.
+type budget struct {
+	mu       sync.Mutex
+	limiter  *rate.Limiter // nil without a cap
+	waiting  [DeepSearch + 1]int
+	restEnds time.Time
+}
+
+const budgetTick = 5 * time.Millisecond
+
+func (b *budget) take(ctx context.Context, calls int) error {
+	p := priorityOf(ctx)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.waiting[p]++
+	defer func() { b.waiting[p]-- }()
+	for {
+		wait := time.Until(b.restEnds)
+		if b.limiter != nil {
+			wait = max(wait, time.Duration((1-b.limiter.Tokens())/float64(b.limiter.Limit())*float64(time.Second)))
+		}
+		if wait <= 0 && slices.Max(append(b.waiting[:p:p], 0)) == 0 {
+			break
+		}
+		b.mu.Unlock()
+		err := Sleep(ctx, max(wait, budgetTick))
+		b.mu.Lock()
+		if err != nil {
+			return err
+		}
+	}
+	// A batch may leave the budget in debt, which the next call waits out.
+	for i := 0; i < calls && b.limiter != nil; i++ {
+		b.limiter.Reserve()
+	}
+	return nil
+}
+
+func (b *budget) rest(d time.Duration) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if ends := time.Now().Add(d); ends.After(b.restEnds) {
+		b.restEnds = ends
+	}
+}
+
+func (b *budget) restsUntil() time.Time {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.restEnds
+}
+
+// Sleep waits, unless the context ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// Backoff doubles from the first wait with each failure, up to the longest.
+func Backoff(first, longest time.Duration, failures int) time.Duration {
+	return min(first<<min(max(failures-1, 0), 20), longest)
+}

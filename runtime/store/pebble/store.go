@@ -1,0 +1,123 @@
+// Package pebble keeps each network's ledger in a Pebble database of its own, on a local volume.
+package pebble
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/go-logr/logr"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
+)
+
+// Options configure a Store.
+type Options struct {
+	Dir string
+	// CacheBytes is shared by all networks.
+	CacheBytes int64
+	// FS is the file system; nil means the operating system's.
+	FS  vfs.FS
+	Log logr.Logger
+}
+
+// Store is a store.Store on Pebble.
+type Store struct {
+	options Options
+	cache   *pebble.Cache
+	ledgers []*ledger
+}
+
+// New makes a store in a directory. Nothing is read until a ledger is opened.
+func New(options Options) *Store {
+	if options.FS == nil {
+		options.FS = vfs.Default
+	}
+	return &Store{options: options, cache: pebble.NewCache(options.CacheBytes)}
+}
+
+type ledger struct {
+	*format
+	db      *pebble.DB
+	options *pebble.Options
+	// staging is where a bulk load builds its tables.
+	staging string
+	// writing is held by each write, since writes read what they change.
+	writing sync.Mutex
+	decoded atomic.Pointer[decodedState]
+}
+
+// Ledger implements store.Store.
+func (s *Store) Ledger(network *chain.Network) (store.Ledger, error) {
+	dir := filepath.Join(s.options.Dir, "chain"+strconv.FormatInt(network.ID, 10))
+	l := &ledger{options: s.pebbleOptions(network), staging: filepath.Join(dir, "staging")}
+	var err error
+	if l.db, err = pebble.Open(dir, l.options); err == nil {
+		s.ledgers = append(s.ledgers, l)
+		err = l.prepare(network)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the ledger of %s: %w", network.Slug, err)
+	}
+	return l, nil
+}
+
+func (s *Store) pebbleOptions(network *chain.Network) *pebble.Options {
+	o := &pebble.Options{
+		Cache: s.cache, FS: s.options.FS, Merger: postingsMerger, Logger: logger{s.options.Log.WithValues("network", network.Slug)},
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+		MemTableSize:       4 << 20,
+		// Each bulk load adds a sublevel across all addresses. Letting several gather before they are
+		// merged saves most of the rewriting, and costs a read a few more seeks.
+		L0CompactionThreshold: 12,
+		L0StopWritesThreshold: 40,
+	}
+	// Hashes and addresses do not compress, and everything else is already packed.
+	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
+	o.TargetFileSizes[0] = 8 << 20
+	o.EnsureDefaults()
+	return o
+}
+
+func (l *ledger) prepare(network *chain.Network) error {
+	m := newMeta(network)
+	err := reader{Reader: l.db}.get([]byte{tagMeta}, func(value []byte) error { return json.Unmarshal(value, &m) })
+	if err != nil {
+		return err
+	}
+	if l.format, err = formatFor(m, network); err != nil {
+		return err
+	}
+	value, err := json.Marshal(l.meta)
+	if err != nil {
+		return err
+	}
+	return errors.Join(l.db.Set([]byte{tagMeta}, value, pebble.Sync), l.options.FS.RemoveAll(l.staging), l.options.FS.MkdirAll(l.staging, 0o770))
+}
+
+// Close implements store.Store.
+func (s *Store) Close() (err error) {
+	for _, l := range s.ledgers {
+		err = errors.Join(err, l.db.Close())
+	}
+	s.cache.Unref()
+	return err
+}
+
+type logger struct{ log logr.Logger }
+
+func (l logger) Infof(format string, args ...any) { l.log.V(1).Info(fmt.Sprintf(format, args...)) }
+
+func (l logger) Errorf(format string, args ...any) {
+	l.log.Error(fmt.Errorf(format, args...), "store")
+}
+
+// Fatalf must not return: Pebble calls it when going on could lose data.
+func (l logger) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }

@@ -1,0 +1,186 @@
+package pebble
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
+)
+
+// Transfers picks the narrowest index that the query allows.
+func (v *view) Transfers(ctx context.Context, q store.TransferQuery) ([]chain.Transfer, error) {
+	c := &collector{TransferQuery: q, tokens: v.tokenSet(q.Tokens), blocks: q.Remaining()}
+	var err error
+	switch {
+	case q.Tx != nil:
+		err = v.byTx(ctx, c)
+	case q.Payer != nil || q.Recipient != nil:
+		err = v.byParty(ctx, c)
+	default:
+		err = v.scanPages(ctx, c.blocks, q.Ascending, func(page uint64, vs volumes) (bool, error) {
+			if !vs.hasAny(c.tokens) {
+				return true, nil
+			}
+			err := v.scanBlocks(ctx, c.blocks.Intersect(v.blocksOf(page)), q.Ascending, c.takeAll)
+			return c.wants(), err
+		})
+	}
+	return c.rows, err
+}
+
+// collector gathers a query's rows, block by block, in the query's order.
+type collector struct {
+	store.TransferQuery
+	tokens *tokenSet
+	blocks chain.Range
+	rows   []chain.Transfer
+	slots  []int
+}
+
+func (c *collector) wants() bool { return len(c.rows) < c.Limit }
+
+func (c *collector) takeAll(b *block) bool {
+	c.slots = slices.Grow(c.slots[:0], b.len())
+	for slot := range b.len() {
+		if c.tokens[b.tokenAt(slot)] && (c.Tx == nil || bytes.Equal(b.txAt(slot), c.Tx[:b.txSize])) {
+			c.slots = append(c.slots, slot)
+		}
+	}
+	return c.take(b, c.slots)
+}
+
+// take adds the rows in those slots that match, decoding no more than it needs. It reports whether more are wanted.
+func (c *collector) take(b *block, slots []int) bool {
+	slices.SortFunc(slots, func(x, y int) int {
+		if order := cmp.Compare(b.indexAt(x), b.indexAt(y)); order != 0 {
+			return order
+		}
+		var pair [2]chain.Transfer
+		b.appendRow(b.appendRow(pair[:0], x), y)
+		return pair[0].Compare(&pair[1])
+	})
+	if !c.Ascending {
+		slices.Reverse(slots)
+	}
+	c.rows = slices.Grow(c.rows, min(len(slots), c.Limit-len(c.rows)))
+	for _, slot := range slots {
+		if !c.wants() {
+			break
+		}
+		c.rows = b.appendRow(c.rows, slot)
+		t := &c.rows[len(c.rows)-1]
+		seen := c.After != nil && c.After.Block == t.Block && !c.Admits(t.Position())
+		if seen || !admits(c.Payer, t.From) || !admits(c.Recipient, t.To) {
+			c.rows = c.rows[:len(c.rows)-1]
+		}
+	}
+	return c.wants()
+}
+
+func (v *view) byTx(ctx context.Context, c *collector) error {
+	digest := txDigest(c.Tx)
+	return v.scan(ctx, txKey(nil, digest, c.blocks.From), txKey(nil, digest, c.blocks.To+1), c.Ascending, func(key, _ []byte) (bool, error) {
+		b, err := v.block(blockOfTx(key))
+		return err == nil && c.takeAll(&b), err
+	})
+}
+
+// ref names a row.
+type ref struct {
+	block uint64
+	slot  int
+}
+
+func (r ref) compare(other ref) int {
+	return cmp.Or(cmp.Compare(r.block, other.block), cmp.Compare(r.slot, other.slot))
+}
+
+// appendRefs adds the rows of a page's postings that accept admits, in ascending order.
+func (f *format) appendRefs(refs []ref, page uint64, value []byte, blocks chain.Range, accept func(*entry) bool) []ref {
+	var e entry
+	for _, entries := splitPostings(value); len(entries) > 0; {
+		entries = e.next(entries)
+		if block := page<<f.PageBits + e.offset; blocks.Has(block) && accept(&e) {
+			refs = append(refs, ref{block, int(e.slot)})
+		}
+	}
+	slices.SortFunc(refs, ref.compare)
+	return refs
+}
+
+func (v *view) byParty(ctx context.Context, c *collector) error {
+	party, out := cmp.Or(c.Payer, c.Recipient), c.Payer != nil
+	var refs, received []ref
+	return v.scanPostings(ctx, party, c.blocks, c.Ascending, func(page uint64, value []byte) (bool, error) {
+		refs = v.appendRefs(refs[:0], page, value, c.blocks, func(e *entry) bool { return e.out == out && c.tokens[e.token] })
+		if out && c.Recipient != nil && len(refs) > 0 {
+			received = received[:0]
+			err := v.get(v.postingsKey(nil, c.Recipient, page), func(value []byte) error {
+				received = v.appendRefs(received, page, value, c.blocks, func(e *entry) bool { return !e.out })
+				return nil
+			})
+			if err != nil {
+				return false, err
+			}
+			refs = slices.DeleteFunc(refs, func(r ref) bool {
+				_, both := slices.BinarySearchFunc(received, r, ref.compare)
+				return !both
+			})
+		}
+		return v.takeRefs(c, refs)
+	})
+}
+
+func (v *view) takeRefs(c *collector, refs []ref) (bool, error) {
+	if !c.Ascending {
+		slices.Reverse(refs)
+	}
+	for len(refs) > 0 && c.wants() {
+		b, err := v.block(refs[0].block)
+		if err != nil {
+			return false, err
+		}
+		for c.slots = c.slots[:0]; len(refs) > 0 && refs[0].block == b.number; refs = refs[1:] {
+			c.slots = append(c.slots, refs[0].slot)
+		}
+		c.take(&b, c.slots)
+	}
+	return c.wants(), nil
+}
+
+// scanPostings visits the address's pages that overlap the blocks.
+func (v *view) scanPostings(ctx context.Context, address *chain.Address, blocks chain.Range, ascending bool, visit func(page uint64, value []byte) (bool, error)) (err error) {
+	if v.postingsIter == nil {
+		if v.postingsIter, err = v.NewIter(nil); err != nil {
+			return err
+		}
+	}
+	pages := v.pagesOf(blocks)
+	lower, upper := v.postingsKey(nil, address, pages.From), v.postingsKey(nil, address, pages.To+1)
+	return scanWith(ctx, v.postingsIter, lower, upper, ascending, func(key, value []byte) (bool, error) {
+		return visit(pageOfPostings(key), value)
+	})
+}
+
+// block reads a block that an index names. It is valid until the next call.
+func (v *view) block(number uint64) (_ block, err error) {
+	if v.blockIter == nil {
+		if v.blockIter, err = v.NewIter(&pebble.IterOptions{LowerBound: []byte{tagBlock}, UpperBound: []byte{tagBlock + 1}}); err != nil {
+			return block{}, err
+		}
+	}
+	if !v.blockIter.SeekGE(numberKey(tagBlock, number)) || trailingNumber(v.blockIter.Key()) != number {
+		return block{}, cmp.Or(v.blockIter.Error(), fmt.Errorf("an index names block %d, which the ledger lacks", number))
+	}
+	value, err := v.blockIter.ValueAndErr()
+	if err != nil {
+		return block{}, err
+	}
+	return v.openBlock(number, value), nil
+}

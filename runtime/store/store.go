@@ -1,0 +1,91 @@
+// Package store is the interface to the ledger: what was read from the chains, and which ranges are complete.
+package store
+
+import (
+	"context"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
+)
+
+// Store holds one ledger for each network.
+type Store interface {
+	// Ledger opens the network's ledger, which is empty at first. Call it once for each network.
+	Ledger(network *chain.Network) (Ledger, error)
+	Close() error
+}
+
+// Ledger is one network's events. A write is durable when it returns.
+type Ledger interface {
+	// Commit adds events and replaces the state, both or neither. An event that is already there counts once.
+	// It may reorder the events.
+	Commit(ctx context.Context, events *chain.Events, state *State) error
+	// Rollback removes every event from a block on and replaces the state, both or neither.
+	Rollback(ctx context.Context, from uint64, state *State) error
+	// Prune removes a range's transfers, but for those that keep accepts, and its approvals that are
+	// not open. It works in steps and may be repeated, so take the range out of the state first.
+	Prune(ctx context.Context, blocks chain.Range, keep func(*chain.Transfer) bool) error
+	// View returns the ledger as it is now. Close it soon: it holds on to what later writes remove.
+	View(ctx context.Context) (View, error)
+}
+
+// View is a ledger at one moment. It serves one goroutine.
+type View interface {
+	// State is shared between views, and must not be changed.
+	State() *State
+	Transfers(ctx context.Context, q TransferQuery) ([]chain.Transfer, error)
+	Acts(ctx context.Context, q ActQuery) ([]chain.Act, error)
+	// Approvals gives the owner's newest approval for each slot, where it is not a revocation.
+	Approvals(ctx context.Context, owner chain.Address, limit int) ([]chain.Approval, error)
+	// Steps gives the multisig steps of a range, oldest first.
+	Steps(ctx context.Context, blocks chain.Range) ([]chain.Step, error)
+	// Forks tells, for each block of the range that has events, which rival they were read from.
+	Forks(ctx context.Context, blocks chain.Range) (map[uint64]chain.Fork, error)
+	Close()
+}
+
+// Page selects a run of events, newest first unless Ascending.
+type Page struct {
+	Blocks chain.Range
+	// After is the position that the previous page ended on.
+	After     *chain.Position
+	Ascending bool
+	Limit     int
+}
+
+// Remaining narrows Blocks to what After leaves.
+func (p *Page) Remaining() chain.Range {
+	switch {
+	case p.After == nil:
+		return p.Blocks
+	case p.Ascending:
+		return p.Blocks.Intersect(chain.Since(p.After.Block))
+	default:
+		return p.Blocks.Intersect(chain.Range{To: p.After.Block})
+	}
+}
+
+// Admits reports whether a position comes after After.
+func (p *Page) Admits(at chain.Position) bool {
+	if p.After == nil {
+		return true
+	}
+	order := at.Compare(*p.After)
+	return order != 0 && (order > 0) == p.Ascending
+}
+
+// TransferQuery selects transfers of the given tokens. A nil filter admits all.
+type TransferQuery struct {
+	Page
+	Tokens           []*chain.Token
+	Payer, Recipient *chain.Address
+	Tx               *chain.TxID
+}
+
+// ActQuery selects acts on the given tokens. A nil or zero filter admits all.
+type ActQuery struct {
+	Page
+	Tokens  []*chain.Token
+	Subject *chain.Address
+	Tx      *chain.TxID
+	Action  chain.Action
+}
