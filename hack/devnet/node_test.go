@@ -114,11 +114,11 @@ func TestLogFiltersAndLimits(t *testing.T) {
 		"":    {"topics": []any{approvalTopic}},
 	} {
 		f["fromBlock"], f["toBlock"] = "earliest", "0x1"
-		got := ""
+		var got strings.Builder
 		for _, l := range ask[[]wireLog](t, n, "eth_getLogs", f) {
-			got += l.LogIndex[2:] + l.BlockTimestamp
+			got.WriteString(l.LogIndex[2:] + l.BlockTimestamp)
 		}
-		equal(t, fmt.Sprint(f), got, want)
+		equal(t, fmt.Sprint(f), got.String(), want)
 	}
 	for want, f := range map[string]object{
 		"more than 3 results": span(1, 2), "maximum block range 3": span(1, 4), "beyond current head": span(4, 5),

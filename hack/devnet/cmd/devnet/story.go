@@ -48,11 +48,11 @@ func story() [][]devnet.Log {
 func signer(n int) chain.Address { return devnet.Account(fmt.Sprint("signer ", n)) }
 
 func sanctionsList() string {
-	list := "# SIMULATED: these addresses are made up, and none is on a real sanctions list.\n"
+	lines := []string{"# SIMULATED: these addresses are made up, and none is on a real sanctions list."}
 	for _, address := range listed {
-		list += chain.EVM.Format(address) + "\n"
+		lines = append(lines, chain.EVM.Format(address))
 	}
-	return list
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func description() string {
