@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/scanner-operator/scanner-operator/runtime/front/invoke"
 	"github.com/scanner-operator/scanner-operator/runtime/front/reply"
 	"github.com/scanner-operator/scanner-operator/runtime/front/rpc"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
@@ -78,7 +79,6 @@ const (
 
 // translate gives a refusal of the table its A2A code.
 func (via form) translate(refusal *ops.Error, skill string) *failure {
-	status := refusal.Code.Status()
 	details := func(e *jx.Encoder) {
 		reply.String(e, "reason", string(refusal.Code))
 		e.FieldStart("retryable")
@@ -87,12 +87,12 @@ func (via form) translate(refusal *ops.Error, skill string) *failure {
 	}
 	var f *failure
 	switch {
-	case status == http.StatusTooManyRequests || status == http.StatusUnauthorized:
+	case invoke.KeepsStatus(refusal):
 		return &failure{overHTTP: refusal}
 	case refusal.Code == ops.Timeout:
 		f = &failure{Error: rpc.Error{Code: deadlineExceeded, Message: "deadline exceeded"}}
 		return f.withObject(details)
-	case status < http.StatusInternalServerError:
+	case refusal.Code.Status() < http.StatusInternalServerError:
 		f = refuse(rpc.InvalidParams, "%s", refusal.Message)
 	case via == asMethod:
 		f = refuse(serverError, "%s", refusal.Message)

@@ -62,6 +62,11 @@ func (i *Invoker) run(ctx context.Context, call ops.Call) (answer ops.Answer, er
 	return i.caller.Call(ctx, call)
 }
 
+// KeepsStatus reports whether a refusal is one of admission, which is an HTTP error on every protocol.
+func KeepsStatus(refusal *ops.Error) bool {
+	return refusal.Code == ops.RateLimited || refusal.Code == ops.Unauthorized
+}
+
 // Ready reports whether the store can be reached. The reason may name internal addresses, so it is only logged.
 func (i *Invoker) Ready(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, ops.ReadDeadline)

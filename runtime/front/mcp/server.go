@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -91,23 +90,27 @@ func describe(skill *site.Operation) (*sdk.Tool, error) {
 
 func toolHandler(skill *site.Operation, invoker *invoke.Invoker) sdk.ToolHandler {
 	return func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		call, refusal := invoke.SkillCall(skill, req.Params.Arguments)
-		if refusal != nil {
-			return toolError(invalidArguments + refusal.Message), nil
-		}
-		x := exchangeOf(ctx)
-		answer, refusal := invoker.Call(x.ctx, reply.RequestID(x), call) //nolint:contextcheck // see exchange.ctx
-		if refusal == nil {
-			return x.hold(answer.Body), nil
-		}
-		if status := refusal.Code.Status(); status == http.StatusTooManyRequests || status == http.StatusUnauthorized {
-			x.overHTTP = refusal
-		}
-		if invoke.Mistyped(skill, call, refusal) {
-			return toolError(invalidArguments + refusal.Message), nil
-		}
-		return toolError(explain(refusal)), nil
+		return callTool(exchangeOf(ctx), invoker, skill, req.Params.Arguments), nil
 	}
+}
+
+// callTool gives a refusal as a result, where a model can read it, and not as an error of the protocol.
+func callTool(x *exchange, invoker *invoke.Invoker, skill *site.Operation, arguments json.RawMessage) *sdk.CallToolResult {
+	call, refusal := invoke.SkillCall(skill, arguments)
+	if refusal != nil {
+		return toolError(invalidArguments + refusal.Message)
+	}
+	answer, refusal := invoker.Call(x.ctx, reply.RequestID(x), call)
+	if refusal == nil {
+		return x.hold(answer.Body)
+	}
+	if invoke.KeepsStatus(refusal) {
+		x.overHTTP = refusal
+	}
+	if invoke.Mistyped(skill, call, refusal) {
+		return toolError(invalidArguments + refusal.Message)
+	}
+	return toolError(explain(refusal))
 }
 
 // explain begins a failure that is not the caller's fault with a word that a program can match.
