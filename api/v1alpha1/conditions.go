@@ -1,0 +1,54 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Condition types. The first three follow kstatus; the others never affect Ready.
+const (
+	ConditionReady          = "Ready"
+	ConditionReconciling    = "Reconciling"
+	ConditionStalled        = "Stalled"
+	ConditionSynced         = "Synced"
+	ConditionSanctionsFresh = "SanctionsFresh"
+	ConditionVolumeUpToDate = "VolumeUpToDate"
+)
+
+// Reasons of Ready, which Reconciling or Stalled repeats.
+const (
+	ReasonServing            = "Serving"
+	ReasonIndexRollingOut    = "IndexRollingOut"
+	ReasonIndexUnreachable   = "IndexUnreachable"
+	ReasonFrontRollingOut    = "FrontRollingOut"
+	ReasonSecretNotFound     = "SecretNotFound"
+	ReasonConfigMapNotFound  = "ConfigMapNotFound"
+	ReasonKeyNotFound        = "KeyNotFound"
+	ReasonNetworkSetNotFound = "NetworkSetNotFound"
+	ReasonRetrying           = "Retrying"
+	ReasonInvalidSpec        = "InvalidSpec"
+	ReasonNameConflict       = "NameConflict"
+	ReasonRolloutFailed      = "RolloutFailed"
+)
+
+// Reasons of the other conditions. A network that is not synced brings its own reason from the index.
+const (
+	ReasonSynced        = "Synced"
+	ReasonNotReported   = "NotReported"
+	ReasonFresh         = "Fresh"
+	ReasonStale         = "Stale"
+	ReasonNotLoaded     = "NotLoaded"
+	ReasonRequested     = "Requested"
+	ReasonChangeRefused = "ChangeRefused"
+)
+
+// Progress is the part of the status that both kinds have.
+type Progress struct {
+	// ObservedGeneration is the generation of the spec that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions hold Ready, Reconciling and Stalled as kstatus defines them, and the state of the index's data.
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}

@@ -1,0 +1,160 @@
+package v1alpha1
+
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ScannerNetworkSet is a set of networks and their index, which any number of instances can share.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=scanset
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Synced",type=string,JSONPath=`.status.conditions[?(@.type=="Synced")].status`
+// +kubebuilder:printcolumn:name="Instances",type=integer,JSONPath=`.status.instances`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$')",message="metadata.name must begin with a letter and hold at most 63 lower-case letters, digits and hyphens, since it names a Service"
+type ScannerNetworkSet struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec ScannerNetworkSetSpec `json:"spec"`
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status ScannerNetworkSetStatus `json:"status,omitzero"`
+}
+
+// ScannerNetworkSetSpec says what to index.
+// +kubebuilder:validation:XValidation:rule="self.?storage.?className.orValue('-') == oldSelf.?storage.?className.orValue('-')",fieldPath=".storage.className",message="a volume cannot change its class"
+type ScannerNetworkSetSpec struct {
+	// Networks are the chains to index.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:XValidation:rule="has(self.rpc)",fieldPath=".rpc",message="every network needs at least one RPC endpoint"
+	// +listType=map
+	// +listMapKey=name
+	Networks []Network `json:"networks"`
+
+	// Sanctions says where the OFAC list comes from. Default: OFAC's own file.
+	// +optional
+	Sanctions *Sanctions `json:"sanctions,omitempty"`
+
+	// Storage is the index's volume.
+	// +optional
+	Storage *Storage `json:"storage,omitempty"`
+
+	// Image is the index's image. Default: the one released with the operator.
+	// +optional
+	Image Image `json:"image,omitempty"`
+
+	// Resources are the index's. Default: requests of 100m CPU and 256Mi, and no limits.
+	// +optional
+	Resources *Resources `json:"resources,omitempty"`
+}
+
+// Sanctions says where the OFAC list comes from. All sources are joined.
+type Sanctions struct {
+	// URLs serve the official XML, plain or zipped, or text or JSON lists of addresses.
+	// Default: OFAC's own file, unless configMapRef is given.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=set
+	// +optional
+	URLs []URL `json:"urls,omitempty"`
+
+	// ConfigMapRef names a ConfigMap that holds one list under each key. Editing it restarts nothing.
+	// +optional
+	ConfigMapRef *LocalRef `json:"configMapRef,omitempty"`
+
+	// Refresh is the wait between downloads. Default: 1h.
+	// +optional
+	Refresh Span `json:"refresh,omitempty"`
+
+	// StaleAfter is the age of the last good download past which no verdict is clean. Default: 48h.
+	// +optional
+	StaleAfter Span `json:"staleAfter,omitempty"`
+}
+
+// Storage is the index's volume, which is kept when the resource is deleted.
+type Storage struct {
+	// Size is a whole number of Mi, Gi or Ti. It can grow and cannot shrink.
+	// Default: derived from the networks and their history.
+	// +kubebuilder:validation:Pattern=`^[1-9][0-9]{0,5}(Mi|Gi|Ti)$`
+	// +kubebuilder:validation:MaxLength=8
+	// +kubebuilder:validation:XValidation:rule="!quantity(self).isLessThan(quantity(oldSelf))",message="a volume cannot shrink"
+	// +optional
+	Size string `json:"size,omitempty"`
+
+	// ClassName is the StorageClass, and cannot change. Default: the cluster's default class.
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	ClassName string `json:"className,omitempty"`
+}
+
+// Image is a reference to a runtime image.
+// +kubebuilder:validation:Pattern=`^\S+$`
+// +kubebuilder:validation:MaxLength=512
+type Image string
+
+// Resources are a container's requests and limits. They replace the defaults as a whole.
+type Resources struct {
+	// Requests are what the scheduler reserves.
+	// +optional
+	Requests Amounts `json:"requests,omitzero"`
+	// Limits are what the container may use at most.
+	// +optional
+	Limits Amounts `json:"limits,omitzero"`
+}
+
+// Amounts are quantities of CPU and memory.
+type Amounts struct {
+	// +optional
+	CPU *resource.Quantity `json:"cpu,omitempty"`
+	// +optional
+	Memory *resource.Quantity `json:"memory,omitempty"`
+}
+
+// ScannerNetworkSetStatus is how the index is doing.
+type ScannerNetworkSetStatus struct {
+	Progress `json:",inline"`
+
+	// Image is the image of the last finished rollout.
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	// Instances counts the instances that the set admits.
+	// +optional
+	Instances int32 `json:"instances"`
+
+	// Networks is the index's last report of each network. It is empty while the index does not answer.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Networks []NetworkStatus `json:"networks,omitempty"`
+}
+
+// NetworkStatus is how one network is doing. Block heights are in /v1/sync, since here they would never settle.
+type NetworkStatus struct {
+	// Name is the network's name in the spec.
+	Name string `json:"name"`
+	// Synced is true at the head with all history filled.
+	Synced bool `json:"synced"`
+	// Reason is the state in one word.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Message gives the cause and the remedy.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// ScannerNetworkSetList is a list of sets.
+// +kubebuilder:object:root=true
+type ScannerNetworkSetList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+
+	Items []ScannerNetworkSet `json:"items"`
+}

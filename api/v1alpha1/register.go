@@ -1,0 +1,31 @@
+// Package v1alpha1 holds the resources of the scanner-operator.io group.
+//
+// The runtime binary links this package, so it imports nothing heavier than apimachinery. Specs have no
+// schema defaults, which would keep GitOps tools out of sync: runtime/resolve applies them.
+//
+// +kubebuilder:object:generate=true
+// +groupName=scanner-operator.io
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// The kinds of the group.
+const (
+	InstanceKind   = "ScannerInstance"
+	NetworkSetKind = "ScannerNetworkSet"
+)
+
+// GroupVersion identifies this API.
+var GroupVersion = schema.GroupVersion{Group: "scanner-operator.io", Version: "v1alpha1"}
+
+// AddToScheme registers the kinds.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion,
+		&ScannerInstance{}, &ScannerInstanceList{}, &ScannerNetworkSet{}, &ScannerNetworkSetList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}

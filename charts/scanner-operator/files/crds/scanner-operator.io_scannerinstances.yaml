@@ -1,0 +1,771 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: scannerinstances.scanner-operator.io
+spec:
+  group: scanner-operator.io
+  names:
+    kind: ScannerInstance
+    listKind: ScannerInstanceList
+    plural: scannerinstances
+    shortNames:
+    - scanner
+    singular: scannerinstance
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Synced")].status
+      name: Synced
+      type: string
+    - jsonPath: .status.url
+      name: URL
+      type: string
+    - jsonPath: .status.networkSet
+      name: Set
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ScannerInstance is a stablecoin scanner's endpoint, served over
+          REST, A2A and MCP.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ScannerInstanceSpec says what to serve.
+            properties:
+              a2a:
+                description: A2A configures the A2A endpoint.
+                properties:
+                  enabled:
+                    description: 'Enabled serves the endpoint. Default: true.'
+                    type: boolean
+                  versions:
+                    description: 'Versions are the protocol versions served: "1.0",
+                      and "0.3" for older clients. Default: "1.0" alone.'
+                    items:
+                      enum:
+                      - "1.0"
+                      - "0.3"
+                      type: string
+                    maxItems: 2
+                    type: array
+                    x-kubernetes-list-type: set
+                    x-kubernetes-validations:
+                    - message: must include 1.0; set enabled to false to switch A2A
+                        off
+                      rule: '''1.0'' in self'
+                type: object
+              card:
+                description: Card is what the agent card and the MCP server card say
+                  of the instance.
+                properties:
+                  description:
+                    description: 'Description says what the agent is for. Default:
+                      one general sentence.'
+                    maxLength: 2048
+                    minLength: 1
+                    type: string
+                  documentationURL:
+                    description: DocumentationURL points to a manual of your own.
+                    maxLength: 2048
+                    pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                    type: string
+                  extensions:
+                    description: Extensions are added to the agent card as data. They
+                      change no behaviour.
+                    items:
+                      description: Extension is a data-only extension of the agent
+                        card.
+                      properties:
+                        description:
+                          description: Description says how the agent uses the extension.
+                          maxLength: 1024
+                          type: string
+                        params:
+                          description: Params is any JSON object.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        uri:
+                          description: URI identifies the extension.
+                          maxLength: 512
+                          pattern: ^[A-Za-z][A-Za-z0-9+.-]*:\S+$
+                          type: string
+                      required:
+                      - uri
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - uri
+                    x-kubernetes-list-type: map
+                  iconURL:
+                    description: IconURL points to the agent's icon.
+                    maxLength: 2048
+                    pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                    type: string
+                  name:
+                    description: 'Name is the agent''s name. Default: Stablecoin Scanner.'
+                    maxLength: 100
+                    minLength: 1
+                    type: string
+                  provider:
+                    description: Provider is who runs the instance.
+                    properties:
+                      organization:
+                        description: Organization is the provider's name.
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                      url:
+                        description: URL is the provider's website.
+                        maxLength: 2048
+                        pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                        type: string
+                    required:
+                    - organization
+                    - url
+                    type: object
+                  version:
+                    description: 'Version is the agent''s version, and the MCP server''s.
+                      Default: 1.4.0.'
+                    maxLength: 64
+                    minLength: 1
+                    type: string
+                type: object
+              image:
+                description: 'Image is the image of the front and of the private index.
+                  Default: the one released with the operator.'
+                maxLength: 512
+                pattern: ^\S+$
+                type: string
+              indexResources:
+                description: 'IndexResources are those of the private index. Default:
+                  requests of 100m CPU and 256Mi, and no limits.'
+                properties:
+                  limits:
+                    description: Limits are what the container may use at most.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                  requests:
+                    description: Requests are what the scheduler reserves.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                type: object
+              mcp:
+                description: MCP configures the MCP endpoint.
+                properties:
+                  allowedOrigins:
+                    description: AllowedOrigins are the browser origins admitted beside
+                      that of publicURL, such as https://app.example.
+                    items:
+                      maxLength: 270
+                      pattern: ^https?://[^\s/?#@*]+$
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: set
+                  enabled:
+                    description: 'Enabled serves the endpoint and the server card.
+                      Default: true.'
+                    type: boolean
+                  serverName:
+                    description: 'ServerName is the name in serverInfo. Default: stablescan.'
+                    maxLength: 64
+                    pattern: ^[A-Za-z0-9._-]+$
+                    type: string
+                type: object
+              networkSetRef:
+                description: |-
+                  NetworkSetRef shares the index of a ScannerNetworkSet in this namespace.
+                  Default: the instance owns a private set of its own name.
+                properties:
+                  name:
+                    description: Name is the object's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              networks:
+                description: |-
+                  Networks are the chains to index and serve. Beside networkSetRef they hold names only,
+                  and pick from the set's networks; the default is then all of them.
+                items:
+                  description: Network is one chain to index.
+                  properties:
+                    chainID:
+                      description: ChainID defines an EVM network that is not built
+                        in. Such a network needs customTokens.
+                      format: int64
+                      minimum: 1
+                      type: integer
+                    customTokens:
+                      description: CustomTokens are indexed beside the built-in ones.
+                      items:
+                        description: Token defines a stablecoin that is not built
+                          in.
+                        properties:
+                          address:
+                            description: Address is the contract, or on Solana the
+                              mint. Quote a 0x address, or YAML may read it as a number.
+                            maxLength: 44
+                            pattern: ^(0x[0-9a-fA-F]{40}|[1-9A-HJ-NP-Za-km-z]{32,44})$
+                            type: string
+                          currency:
+                            description: 'Currency is the ISO 4217 code of the peg.
+                              Default: USD.'
+                            maxLength: 3
+                            pattern: ^[A-Z]{3}$
+                            type: string
+                          decimals:
+                            description: Decimals is the number of digits in the token's
+                              minor unit.
+                            format: int32
+                            maximum: 36
+                            minimum: 0
+                            type: integer
+                          firstBlock:
+                            description: 'FirstBlock is at or before the contract''s
+                              creation, and ends searches of its past. Default: 0.'
+                            format: int64
+                            minimum: 0
+                            type: integer
+                          freeze:
+                            description: |-
+                              Freeze names the issuer families whose freeze events the contract emits, or none if it cannot freeze.
+                              Default: unknown. Solana tokens always use spl.
+                            items:
+                              description: FreezeScheme names a family of freeze events.
+                              enum:
+                              - none
+                              - tether
+                              - usdt0
+                              - circle
+                              - paxos
+                              - tusd
+                              - usd1
+                              - rlusd
+                              - spl
+                              type: string
+                            maxItems: 8
+                            type: array
+                            x-kubernetes-list-type: set
+                            x-kubernetes-validations:
+                            - message: none cannot stand beside another scheme
+                              rule: size(self) == 1 || !('none' in self)
+                          issuer:
+                            description: 'Issuer is who issues the token. Default:
+                              the symbol.'
+                            maxLength: 64
+                            type: string
+                          symbol:
+                            description: Symbol names the token in requests and answers.
+                            maxLength: 32
+                            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+                            type: string
+                        required:
+                        - address
+                        - decimals
+                        - symbol
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - symbol
+                      x-kubernetes-list-type: map
+                    everyBlock:
+                      description: |-
+                        EveryBlock makes Solana read every block, which is over 200,000 calls a day.
+                        Default: an address is filled in when it is asked about.
+                      type: boolean
+                    history:
+                      description: 'History is how long transfers are kept, such as
+                        30d or 12h, or all. Default: 30d, or all beside startBlock.'
+                      maxLength: 6
+                      pattern: ^(all|[1-9][0-9]{0,4}(s|m|h|d))$
+                      type: string
+                    lookback:
+                      description: 'Lookback is how far back payments from and to
+                        listed addresses are sought. Default: all.'
+                      maxLength: 6
+                      pattern: ^(all|[1-9][0-9]{0,4}(s|m|h|d))$
+                      type: string
+                    name:
+                      description: Name is ethereum, optimism, bnb-chain, base, arbitrum,
+                        tron or solana, or any other name beside chainID.
+                      maxLength: 32
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      type: string
+                    pollInterval:
+                      description: 'PollInterval is the wait between looks at the
+                        head. Default: derived from the block time.'
+                      maxLength: 7
+                      pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                      type: string
+                    rpc:
+                      description: RPC lists the network's nodes.
+                      items:
+                        description: Endpoint is one RPC node.
+                        properties:
+                          headers:
+                            description: Headers are sent with every request.
+                            items:
+                              description: Header is an HTTP header of RPC requests.
+                              properties:
+                                name:
+                                  description: Name is the header's name, such as
+                                    TRON-PRO-API-KEY.
+                                  maxLength: 128
+                                  pattern: ^[A-Za-z0-9_-]+$
+                                  type: string
+                                value:
+                                  description: Value is the header's value. Use valueFrom
+                                    for an API key.
+                                  maxLength: 2048
+                                  minLength: 1
+                                  type: string
+                                valueFrom:
+                                  description: ValueFrom reads the value from a Secret.
+                                  properties:
+                                    key:
+                                      description: Key is the key in the Secret's
+                                        data.
+                                      maxLength: 253
+                                      pattern: ^[A-Za-z0-9._-]+$
+                                      type: string
+                                    name:
+                                      description: Name is the object's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - name
+                              type: object
+                              x-kubernetes-validations:
+                              - fieldPath: .value
+                                message: give exactly one of value and valueFrom
+                                rule: has(self.value) != has(self.valueFrom)
+                            maxItems: 8
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          requestsPerSecond:
+                            description: 'RequestsPerSecond caps the calls sent to
+                              the node; each member of a batch counts. Default: no
+                              cap.'
+                            format: int32
+                            minimum: 1
+                            type: integer
+                          url:
+                            description: URL is the node's address. Use urlFrom for
+                              one that holds an API key.
+                            maxLength: 2048
+                            pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                            type: string
+                          urlFrom:
+                            description: URLFrom reads the node's address from a Secret.
+                            properties:
+                              key:
+                                description: Key is the key in the Secret's data.
+                                maxLength: 253
+                                pattern: ^[A-Za-z0-9._-]+$
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .url
+                          message: give exactly one of url and urlFrom
+                          rule: has(self.url) != has(self.urlFrom)
+                      maxItems: 8
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    staleAfter:
+                      description: 'StaleAfter is the age of the newest indexed block
+                        past which no verdict is clean. Default: 5m.'
+                      maxLength: 7
+                      pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                      type: string
+                    startBlock:
+                      description: StartBlock keeps every transfer from this block
+                        on.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    tokens:
+                      description: 'Tokens are the symbols of the built-in stablecoins
+                        to index. Default: all that are known on the network.'
+                      items:
+                        maxLength: 32
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .name
+                    message: 'unknown network: use ethereum, optimism, bnb-chain,
+                      base, arbitrum, tron or solana, or give chainID to define another
+                      EVM network'
+                    rule: '!has(self.rpc) || has(self.chainID) || self.name in [''ethereum'',
+                      ''optimism'', ''bnb-chain'', ''base'', ''arbitrum'', ''tron'',
+                      ''solana'']'
+                  - fieldPath: .startBlock
+                    message: give startBlock or a span in history, not both
+                    rule: '!has(self.startBlock) || !has(self.history) || self.history
+                      == ''all'''
+                  - fieldPath: .everyBlock
+                    message: only solana has this setting; other networks always read
+                      every block
+                    rule: '!has(self.everyBlock) || !self.everyBlock || self.name
+                      == ''solana'''
+                maxItems: 32
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              publicURL:
+                description: |-
+                  PublicURL is where clients reach the instance, and the base of every URL in the cards and the status.
+                  Default: the Service's address.
+                maxLength: 512
+                pattern: ^https?://[^\s/?#@]+(/[^\s?#]*)?$
+                type: string
+              rateLimits:
+                description: RateLimits is the budget of one client.
+                properties:
+                  burst:
+                    description: 'Burst is how many requests may come at once. Default:
+                      40.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  publicPerMinute:
+                    description: 'PublicPerMinute is the sustained rate. Default:
+                      1200.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                type: object
+              replicas:
+                description: 'Replicas is the number of front Pods. Default: 1.'
+                format: int32
+                maximum: 1000
+                minimum: 1
+                type: integer
+              resources:
+                description: 'Resources are those of each front Pod. Default: requests
+                  of 10m CPU and 32Mi, and no limits.'
+                properties:
+                  limits:
+                    description: Limits are what the container may use at most.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                  requests:
+                    description: Requests are what the scheduler reserves.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                type: object
+              sanctions:
+                description: 'Sanctions says where the OFAC list comes from. Default:
+                  OFAC''s own file.'
+                properties:
+                  configMapRef:
+                    description: ConfigMapRef names a ConfigMap that holds one list
+                      under each key. Editing it restarts nothing.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  refresh:
+                    description: 'Refresh is the wait between downloads. Default:
+                      1h.'
+                    maxLength: 7
+                    pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                    type: string
+                  staleAfter:
+                    description: 'StaleAfter is the age of the last good download
+                      past which no verdict is clean. Default: 48h.'
+                    maxLength: 7
+                    pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                    type: string
+                  urls:
+                    description: |-
+                      URLs serve the official XML, plain or zipped, or text or JSON lists of addresses.
+                      Default: OFAC's own file, unless configMapRef is given.
+                    items:
+                      description: URL is an absolute http or https URL.
+                      maxLength: 2048
+                      pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
+              storage:
+                description: Storage is the volume of the private index.
+                properties:
+                  className:
+                    description: 'ClassName is the StorageClass, and cannot change.
+                      Default: the cluster''s default class.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                  size:
+                    description: |-
+                      Size is a whole number of Mi, Gi or Ti. It can grow and cannot shrink.
+                      Default: derived from the networks and their history.
+                    maxLength: 8
+                    pattern: ^[1-9][0-9]{0,5}(Mi|Gi|Ti)$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a volume cannot shrink
+                      rule: '!quantity(self).isLessThan(quantity(oldSelf))'
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .networks
+              message: give networks or networkSetRef
+              rule: has(self.networks) || has(self.networkSetRef)
+            - fieldPath: .networks
+              message: every network needs at least one endpoint under rpc, unless
+                networkSetRef is given
+              rule: has(self.networkSetRef) || !has(self.networks) || self.networks.all(n,
+                has(n.rpc))
+            - fieldPath: .networks
+              message: beside networkSetRef a network has only a name; the set holds
+                its other settings
+              rule: '!has(self.networkSetRef) || !has(self.networks) || !self.networks.exists(n,
+                has(n.chainID) || has(n.rpc) || has(n.tokens) || has(n.customTokens)
+                || has(n.history) || has(n.startBlock) || has(n.lookback) || has(n.staleAfter)
+                || has(n.pollInterval) || has(n.everyBlock))'
+            - fieldPath: .sanctions
+              message: beside networkSetRef this belongs on the set
+              rule: '!has(self.networkSetRef) || !has(self.sanctions)'
+            - fieldPath: .storage
+              message: beside networkSetRef this belongs on the set
+              rule: '!has(self.networkSetRef) || !has(self.storage)'
+            - fieldPath: .indexResources
+              message: beside networkSetRef this belongs on the set, as resources
+              rule: '!has(self.networkSetRef) || !has(self.indexResources)'
+            - fieldPath: .storage.className
+              message: a volume cannot change its class
+              rule: has(self.networkSetRef) || has(oldSelf.networkSetRef) || self.?storage.?className.orValue('-')
+                == oldSelf.?storage.?className.orValue('-')
+          status:
+            default:
+              observedGeneration: -1
+            description: ScannerInstanceStatus says whether and where the instance
+              is served.
+            properties:
+              conditions:
+                description: Conditions hold Ready, Reconciling and Stalled as kstatus
+                  defines them, and the state of the index's data.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              endpoints:
+                description: Endpoints are the URLs of the protocols that are switched
+                  on.
+                properties:
+                  a2a:
+                    description: A2A is the A2A JSON-RPC endpoint.
+                    type: string
+                  agentCard:
+                    description: AgentCard is the A2A agent card.
+                    type: string
+                  mcp:
+                    description: MCP is the streamable HTTP endpoint.
+                    type: string
+                  mcpServerCard:
+                    description: MCPServerCard is the MCP server card.
+                    type: string
+                  rest:
+                    description: REST is the base of the REST routes.
+                    type: string
+                type: object
+              networkSet:
+                description: NetworkSet names the set in use.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              url:
+                description: URL is the base of the endpoints.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must begin with a letter and hold at most 63 lower-case
+            letters, digits and hyphens, since it names a Service
+          rule: self.metadata.name.matches('^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,551 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: scannernetworksets.scanner-operator.io
+spec:
+  group: scanner-operator.io
+  names:
+    kind: ScannerNetworkSet
+    listKind: ScannerNetworkSetList
+    plural: scannernetworksets
+    shortNames:
+    - scanset
+    singular: scannernetworkset
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Synced")].status
+      name: Synced
+      type: string
+    - jsonPath: .status.instances
+      name: Instances
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ScannerNetworkSet is a set of networks and their index, which
+          any number of instances can share.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ScannerNetworkSetSpec says what to index.
+            properties:
+              image:
+                description: 'Image is the index''s image. Default: the one released
+                  with the operator.'
+                maxLength: 512
+                pattern: ^\S+$
+                type: string
+              networks:
+                description: Networks are the chains to index.
+                items:
+                  description: Network is one chain to index.
+                  properties:
+                    chainID:
+                      description: ChainID defines an EVM network that is not built
+                        in. Such a network needs customTokens.
+                      format: int64
+                      minimum: 1
+                      type: integer
+                    customTokens:
+                      description: CustomTokens are indexed beside the built-in ones.
+                      items:
+                        description: Token defines a stablecoin that is not built
+                          in.
+                        properties:
+                          address:
+                            description: Address is the contract, or on Solana the
+                              mint. Quote a 0x address, or YAML may read it as a number.
+                            maxLength: 44
+                            pattern: ^(0x[0-9a-fA-F]{40}|[1-9A-HJ-NP-Za-km-z]{32,44})$
+                            type: string
+                          currency:
+                            description: 'Currency is the ISO 4217 code of the peg.
+                              Default: USD.'
+                            maxLength: 3
+                            pattern: ^[A-Z]{3}$
+                            type: string
+                          decimals:
+                            description: Decimals is the number of digits in the token's
+                              minor unit.
+                            format: int32
+                            maximum: 36
+                            minimum: 0
+                            type: integer
+                          firstBlock:
+                            description: 'FirstBlock is at or before the contract''s
+                              creation, and ends searches of its past. Default: 0.'
+                            format: int64
+                            minimum: 0
+                            type: integer
+                          freeze:
+                            description: |-
+                              Freeze names the issuer families whose freeze events the contract emits, or none if it cannot freeze.
+                              Default: unknown. Solana tokens always use spl.
+                            items:
+                              description: FreezeScheme names a family of freeze events.
+                              enum:
+                              - none
+                              - tether
+                              - usdt0
+                              - circle
+                              - paxos
+                              - tusd
+                              - usd1
+                              - rlusd
+                              - spl
+                              type: string
+                            maxItems: 8
+                            type: array
+                            x-kubernetes-list-type: set
+                            x-kubernetes-validations:
+                            - message: none cannot stand beside another scheme
+                              rule: size(self) == 1 || !('none' in self)
+                          issuer:
+                            description: 'Issuer is who issues the token. Default:
+                              the symbol.'
+                            maxLength: 64
+                            type: string
+                          symbol:
+                            description: Symbol names the token in requests and answers.
+                            maxLength: 32
+                            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+                            type: string
+                        required:
+                        - address
+                        - decimals
+                        - symbol
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - symbol
+                      x-kubernetes-list-type: map
+                    everyBlock:
+                      description: |-
+                        EveryBlock makes Solana read every block, which is over 200,000 calls a day.
+                        Default: an address is filled in when it is asked about.
+                      type: boolean
+                    history:
+                      description: 'History is how long transfers are kept, such as
+                        30d or 12h, or all. Default: 30d, or all beside startBlock.'
+                      maxLength: 6
+                      pattern: ^(all|[1-9][0-9]{0,4}(s|m|h|d))$
+                      type: string
+                    lookback:
+                      description: 'Lookback is how far back payments from and to
+                        listed addresses are sought. Default: all.'
+                      maxLength: 6
+                      pattern: ^(all|[1-9][0-9]{0,4}(s|m|h|d))$
+                      type: string
+                    name:
+                      description: Name is ethereum, optimism, bnb-chain, base, arbitrum,
+                        tron or solana, or any other name beside chainID.
+                      maxLength: 32
+                      pattern: ^[a-z]([a-z0-9-]*[a-z0-9])?$
+                      type: string
+                    pollInterval:
+                      description: 'PollInterval is the wait between looks at the
+                        head. Default: derived from the block time.'
+                      maxLength: 7
+                      pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                      type: string
+                    rpc:
+                      description: RPC lists the network's nodes.
+                      items:
+                        description: Endpoint is one RPC node.
+                        properties:
+                          headers:
+                            description: Headers are sent with every request.
+                            items:
+                              description: Header is an HTTP header of RPC requests.
+                              properties:
+                                name:
+                                  description: Name is the header's name, such as
+                                    TRON-PRO-API-KEY.
+                                  maxLength: 128
+                                  pattern: ^[A-Za-z0-9_-]+$
+                                  type: string
+                                value:
+                                  description: Value is the header's value. Use valueFrom
+                                    for an API key.
+                                  maxLength: 2048
+                                  minLength: 1
+                                  type: string
+                                valueFrom:
+                                  description: ValueFrom reads the value from a Secret.
+                                  properties:
+                                    key:
+                                      description: Key is the key in the Secret's
+                                        data.
+                                      maxLength: 253
+                                      pattern: ^[A-Za-z0-9._-]+$
+                                      type: string
+                                    name:
+                                      description: Name is the object's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - name
+                              type: object
+                              x-kubernetes-validations:
+                              - fieldPath: .value
+                                message: give exactly one of value and valueFrom
+                                rule: has(self.value) != has(self.valueFrom)
+                            maxItems: 8
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          requestsPerSecond:
+                            description: 'RequestsPerSecond caps the calls sent to
+                              the node; each member of a batch counts. Default: no
+                              cap.'
+                            format: int32
+                            minimum: 1
+                            type: integer
+                          url:
+                            description: URL is the node's address. Use urlFrom for
+                              one that holds an API key.
+                            maxLength: 2048
+                            pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                            type: string
+                          urlFrom:
+                            description: URLFrom reads the node's address from a Secret.
+                            properties:
+                              key:
+                                description: Key is the key in the Secret's data.
+                                maxLength: 253
+                                pattern: ^[A-Za-z0-9._-]+$
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .url
+                          message: give exactly one of url and urlFrom
+                          rule: has(self.url) != has(self.urlFrom)
+                      maxItems: 8
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    staleAfter:
+                      description: 'StaleAfter is the age of the newest indexed block
+                        past which no verdict is clean. Default: 5m.'
+                      maxLength: 7
+                      pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                      type: string
+                    startBlock:
+                      description: StartBlock keeps every transfer from this block
+                        on.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    tokens:
+                      description: 'Tokens are the symbols of the built-in stablecoins
+                        to index. Default: all that are known on the network.'
+                      items:
+                        maxLength: 32
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .rpc
+                    message: every network needs at least one RPC endpoint
+                    rule: has(self.rpc)
+                  - fieldPath: .name
+                    message: 'unknown network: use ethereum, optimism, bnb-chain,
+                      base, arbitrum, tron or solana, or give chainID to define another
+                      EVM network'
+                    rule: '!has(self.rpc) || has(self.chainID) || self.name in [''ethereum'',
+                      ''optimism'', ''bnb-chain'', ''base'', ''arbitrum'', ''tron'',
+                      ''solana'']'
+                  - fieldPath: .startBlock
+                    message: give startBlock or a span in history, not both
+                    rule: '!has(self.startBlock) || !has(self.history) || self.history
+                      == ''all'''
+                  - fieldPath: .everyBlock
+                    message: only solana has this setting; other networks always read
+                      every block
+                    rule: '!has(self.everyBlock) || !self.everyBlock || self.name
+                      == ''solana'''
+                maxItems: 32
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              resources:
+                description: 'Resources are the index''s. Default: requests of 100m
+                  CPU and 256Mi, and no limits.'
+                properties:
+                  limits:
+                    description: Limits are what the container may use at most.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                  requests:
+                    description: Requests are what the scheduler reserves.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                type: object
+              sanctions:
+                description: 'Sanctions says where the OFAC list comes from. Default:
+                  OFAC''s own file.'
+                properties:
+                  configMapRef:
+                    description: ConfigMapRef names a ConfigMap that holds one list
+                      under each key. Editing it restarts nothing.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  refresh:
+                    description: 'Refresh is the wait between downloads. Default:
+                      1h.'
+                    maxLength: 7
+                    pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                    type: string
+                  staleAfter:
+                    description: 'StaleAfter is the age of the last good download
+                      past which no verdict is clean. Default: 48h.'
+                    maxLength: 7
+                    pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                    type: string
+                  urls:
+                    description: |-
+                      URLs serve the official XML, plain or zipped, or text or JSON lists of addresses.
+                      Default: OFAC's own file, unless configMapRef is given.
+                    items:
+                      description: URL is an absolute http or https URL.
+                      maxLength: 2048
+                      pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
+              storage:
+                description: Storage is the index's volume.
+                properties:
+                  className:
+                    description: 'ClassName is the StorageClass, and cannot change.
+                      Default: the cluster''s default class.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                  size:
+                    description: |-
+                      Size is a whole number of Mi, Gi or Ti. It can grow and cannot shrink.
+                      Default: derived from the networks and their history.
+                    maxLength: 8
+                    pattern: ^[1-9][0-9]{0,5}(Mi|Gi|Ti)$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a volume cannot shrink
+                      rule: '!quantity(self).isLessThan(quantity(oldSelf))'
+                type: object
+            required:
+            - networks
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .storage.className
+              message: a volume cannot change its class
+              rule: self.?storage.?className.orValue('-') == oldSelf.?storage.?className.orValue('-')
+          status:
+            default:
+              observedGeneration: -1
+            description: ScannerNetworkSetStatus is how the index is doing.
+            properties:
+              conditions:
+                description: Conditions hold Ready, Reconciling and Stalled as kstatus
+                  defines them, and the state of the index's data.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              image:
+                description: Image is the image of the last finished rollout.
+                type: string
+              instances:
+                description: Instances counts the instances that the set admits.
+                format: int32
+                type: integer
+              networks:
+                description: Networks is the index's last report of each network.
+                  It is empty while the index does not answer.
+                items:
+                  description: NetworkStatus is how one network is doing. Block heights
+                    are in /v1/sync, since here they would never settle.
+                  properties:
+                    message:
+                      description: Message gives the cause and the remedy.
+                      type: string
+                    name:
+                      description: Name is the network's name in the spec.
+                      type: string
+                    reason:
+                      description: Reason is the state in one word.
+                      type: string
+                    synced:
+                      description: Synced is true at the head with all history filled.
+                      type: boolean
+                  required:
+                  - name
+                  - synced
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must begin with a letter and hold at most 63 lower-case
+            letters, digits and hyphens, since it names a Service
+          rule: self.metadata.name.matches('^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      status: {}

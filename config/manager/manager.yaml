@@ -1,0 +1,46 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: scanner-operator
+  namespace: scanner-system
+  labels:
+    app.kubernetes.io/name: scanner-operator
+spec:
+  # Two operators of different versions would undo each other's writes. Serving goes on while none runs.
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: scanner-operator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: scanner-operator
+    spec:
+      serviceAccountName: scanner-operator
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: operator
+          image: ghcr.io/scanner-operator/operator:0.1.0
+          imagePullPolicy: IfNotPresent
+          ports:
+            - {name: health, containerPort: 8081}
+            - {name: metrics, containerPort: 9090}
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 3
+            failureThreshold: 6
+          resources:
+            requests: {cpu: 20m, memory: 64Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]

@@ -1,0 +1,117 @@
+// Package apply writes children by server-side apply. It never takes over another's object, and sends no request
+// for a child that has not changed.
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/scanner-operator/scanner-operator/controllers/render"
+)
+
+// ConflictError says that a child's name is taken.
+type ConflictError struct{ Kind, Name string }
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("%s %q exists and belongs to something else; delete it, or give this resource another name", e.Kind, e.Name)
+}
+
+// Applier writes the children of one kind of parent.
+type Applier struct {
+	client client.Client
+	live   client.Reader
+
+	mu   sync.Mutex
+	last map[client.ObjectKey]map[slot]write
+}
+
+// slot is a child's role under its parent, which has at most one current child of each kind.
+type slot string
+
+// write is what an apply sent and what it left. While both still hold, another would change nothing,
+// which spares us a comparer that has to know every default of the API server.
+type write struct{ digest, resourceVersion string }
+
+// New returns an Applier that reads from the client's cache, and from live what the cache lacks.
+func New(c client.Client, live client.Reader) *Applier {
+	return &Applier{client: c, live: live, last: map[client.ObjectKey]map[slot]write{}}
+}
+
+// Apply writes desired, an apply configuration, and fills into with the object as it then stands.
+func (a *Applier) Apply(ctx context.Context, parent client.Object, desired any, into client.Object) error {
+	data, err := json.Marshal(desired)
+	if err != nil {
+		return err
+	}
+	child := &unstructured.Unstructured{}
+	if err := child.UnmarshalJSON(data); err != nil {
+		return err
+	}
+	kind, digest := child.GetKind(), render.Digest(data)
+
+	switch err := a.Get(ctx, client.ObjectKeyFromObject(child), into); {
+	case apierrors.IsNotFound(err):
+	case err != nil:
+		return fmt.Errorf("read %s %q: %w", kind, child.GetName(), err)
+	case !ours(into, child, parent):
+		return &ConflictError{kind, child.GetName()}
+	case a.recall(parent, slot(kind)) == write{digest, into.GetResourceVersion()}:
+		return nil
+	}
+
+	if err := a.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(child),
+		client.FieldOwner(render.Manager), client.ForceOwnership); err != nil {
+		return fmt.Errorf("apply %s %q: %w", kind, child.GetName(), err)
+	}
+	a.remember(parent, slot(kind), write{digest, child.GetResourceVersion()})
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(child.Object, into)
+}
+
+// Get reads a child. The cache holds only labelled objects, so its "not found" is checked with the API server.
+func (a *Applier) Get(ctx context.Context, key client.ObjectKey, into client.Object) error {
+	err := a.client.Get(ctx, key, into)
+	if apierrors.IsNotFound(err) {
+		return a.live.Get(ctx, key, into)
+	}
+	return err
+}
+
+// ours knows a child by its owner, or by its labels if it is meant to have none.
+func ours(existing, desired, parent client.Object) bool {
+	if len(desired.GetOwnerReferences()) > 0 {
+		return metav1.IsControlledBy(existing, parent)
+	}
+	return labels.SelectorFromSet(desired.GetLabels()).Matches(labels.Set(existing.GetLabels()))
+}
+
+// Forget drops what is remembered of a deleted parent.
+func (a *Applier) Forget(parent client.ObjectKey) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.last, parent)
+}
+
+func (a *Applier) recall(parent client.Object, s slot) write {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.last[client.ObjectKeyFromObject(parent)][s]
+}
+
+func (a *Applier) remember(parent client.Object, s slot, w write) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	key := client.ObjectKeyFromObject(parent)
+	if a.last[key] == nil {
+		a.last[key] = map[slot]write{}
+	}
+	a.last[key][s] = w
+}

@@ -1,0 +1,70 @@
+package controllers
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/apply"
+	"github.com/scanner-operator/scanner-operator/controllers/render"
+)
+
+const rootKey = "root"
+
+// root is a set's one random secret. Every token derives from it, so none has to be stored or kept in step,
+// and deleting its Secret replaces them all.
+type root []byte
+
+func (r root) adminToken() string { return r.derive("admin") }
+
+// credential follows the instance's UID, so a deleted instance's is void even if the name comes back.
+func (r root) credential(instance types.UID) string {
+	return r.derive("credential/" + string(instance))
+}
+
+func (r root) sessionKey(instance types.UID) string { return r.derive("session/" + string(instance)) }
+
+func (r root) derive(purpose string) string {
+	mac := hmac.New(sha256.New, r)
+	mac.Write([]byte(purpose))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+func rootName(set client.Object) string { return render.Index.Name(set.GetName()) + "-root" }
+
+// readRoot returns nil if the set has no root yet.
+func (r *reconciler) readRoot(ctx context.Context, set *v1alpha1.ScannerNetworkSet) (root, error) {
+	var secret corev1.Secret
+	if err := r.live.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: rootName(set)}, &secret); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if !metav1.IsControlledBy(&secret, set) || len(secret.Data[rootKey]) == 0 {
+		return nil, &apply.ConflictError{Kind: "Secret", Name: secret.Name}
+	}
+	return secret.Data[rootKey], nil
+}
+
+// createRoot is the one write that is no apply, which could replace a root in use.
+func (r *reconciler) createRoot(ctx context.Context, set *v1alpha1.ScannerNetworkSet) (root, error) {
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: rootName(set), Namespace: set.Namespace, Labels: render.Index.Labels(set.Name),
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(set, v1alpha1.GroupVersion.WithKind(v1alpha1.NetworkSetKind))},
+		},
+		Immutable: new(true),
+		Data:      map[string][]byte{rootKey: []byte(rand.Text())},
+	}
+	if err := r.client.Create(ctx, secret, client.FieldOwner(render.Manager)); err != nil {
+		return nil, fmt.Errorf("create Secret %q: %w", secret.Name, err)
+	}
+	return secret.Data[rootKey], nil
+}

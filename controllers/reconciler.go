@@ -1,0 +1,66 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/apply"
+	"github.com/scanner-operator/scanner-operator/controllers/render"
+)
+
+// reconciler is what the two controllers have in common.
+type reconciler struct {
+	client client.Client
+	// live reads past the cache, which holds no Secret's data.
+	live         client.Reader
+	children     *apply.Applier
+	runtimeImage string
+}
+
+// finish records the outcome in the resource's conditions, and writes the status if it differs from before.
+func (r *reconciler) finish(ctx context.Context, before, resource client.Object, progress *v1alpha1.Progress, outcome error) (ctrl.Result, error) {
+	result, retry := summarize(progress, resource.GetGeneration(), outcome)
+	if equality.Semantic.DeepEqual(before, resource) {
+		return result, retry
+	}
+	// After a conflict, the watch brings the newer object and with it another pass.
+	err := r.client.Status().Update(ctx, resource, client.FieldOwner(render.Manager))
+	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		return ctrl.Result{}, fmt.Errorf("write the status: %w", err)
+	}
+	return result, retry
+}
+
+// pruneSecrets deletes the parent's other Secrets. Call it only when no Pod of an earlier revision is left.
+func (r *reconciler) pruneSecrets(ctx context.Context, parent client.Object, keep ...string) error {
+	secrets := &metav1.PartialObjectMetadataList{}
+	secrets.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	if err := r.client.List(ctx, secrets, client.InNamespace(parent.GetNamespace()),
+		client.MatchingFields{byOwner: string(parent.GetUID())}, client.MatchingLabels{render.ManagedByLabel: render.Manager}); err != nil {
+		return err
+	}
+	for _, secret := range secrets.Items {
+		if slices.Contains(keep, secret.Name) {
+			continue
+		}
+		secret.TypeMeta = metadataOf("Secret").TypeMeta
+		if err := r.delete(ctx, &secret); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// delete spares an object that has replaced the cached one.
+func (r *reconciler) delete(ctx context.Context, child client.Object) error {
+	return client.IgnoreNotFound(r.client.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())}))
+}

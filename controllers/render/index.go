@@ -1,0 +1,77 @@
+package render
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/link"
+	"github.com/scanner-operator/scanner-operator/runtime/resolve"
+)
+
+const (
+	// SanctionsDir is where the index finds the ConfigMap of spec.sanctions.
+	SanctionsDir = "/etc/scanner/sanctions"
+	dataDir      = "/data"
+
+	// imageGroup is the group of the runtime image's user.
+	imageGroup = 65532
+	// openShiftRange is on every namespace in which OpenShift assigns users and groups.
+	openShiftRange = "openshift.io/sa.scc.uid-range"
+)
+
+// IndexChildren are the objects of a set's index, apart from its volume claim.
+type IndexChildren = Children[*appsv1ac.StatefulSetApplyConfiguration]
+
+// IndexOf renders a set's index.
+func IndexOf(set *v1alpha1.ScannerNetworkSet, namespace metav1.Object, settings config.Index, workload resolve.Workload) IndexChildren {
+	name, labels := Index.Name(set.Name), Index.Labels(set.Name)
+	container := Index.container(workload).
+		WithArgs("--data-dir", dataDir).
+		WithReadinessProbe(probe(link.ReadyPath, 1, 10)).
+		WithVolumeMounts(corev1ac.VolumeMount().WithName("data").WithMountPath(dataDir))
+	volumes := []*corev1ac.VolumeApplyConfiguration{corev1ac.Volume().WithName("data").
+		WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(name))}
+	if s := set.Spec.Sanctions; s != nil && s.ConfigMapRef != nil {
+		container.WithVolumeMounts(corev1ac.VolumeMount().WithName("sanctions").WithMountPath(SanctionsDir).WithReadOnly(true))
+		volumes = append(volumes, corev1ac.Volume().WithName("sanctions").
+			WithConfigMap(corev1ac.ConfigMapVolumeSource().WithName(s.ConfigMapRef.Name)))
+	}
+
+	pod := Index.pod(set, settings, container)
+	pod.Spec.WithVolumes(volumes...).SecurityContext.WithFSGroupChangePolicy(corev1.FSGroupChangeOnRootMismatch)
+	// A new volume belongs to root until a group is named. OpenShift names one itself, and refuses any other.
+	if _, assigned := namespace.GetAnnotations()[openShiftRange]; !assigned {
+		pod.Spec.SecurityContext.WithFSGroup(imageGroup)
+	}
+
+	return IndexChildren{
+		Service: Index.Service(set),
+		Config:  Index.configSecret(set, settings),
+		Workload: appsv1ac.StatefulSet(name, set.Namespace).
+			WithLabels(labels).WithOwnerReferences(Index.ownedBy(set)).
+			WithSpec(appsv1ac.StatefulSetSpec().
+				WithReplicas(workload.Replicas).
+				WithServiceName(name).
+				WithPodManagementPolicy(appsv1.ParallelPodManagement).
+				WithSelector(metav1ac.LabelSelector().WithMatchLabels(labels)).
+				WithTemplate(pod)),
+	}
+}
+
+// Claim renders the index's volume claim. It has no owner, so it outlives the set, and it is no template of the
+// StatefulSet, which could not grow.
+func Claim(set *v1alpha1.ScannerNetworkSet, volume resolve.Volume) *corev1ac.PersistentVolumeClaimApplyConfiguration {
+	spec := corev1ac.PersistentVolumeClaimSpec().
+		WithAccessModes(corev1.ReadWriteOnce).
+		WithResources(corev1ac.VolumeResourceRequirements().WithRequests(corev1.ResourceList{corev1.ResourceStorage: volume.Size}))
+	if volume.ClassName != "" {
+		spec.WithStorageClassName(volume.ClassName)
+	}
+	return corev1ac.PersistentVolumeClaim(Index.Name(set.Name), set.Namespace).WithLabels(Index.Labels(set.Name)).WithSpec(spec)
+}

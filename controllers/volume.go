@@ -1,0 +1,50 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/render"
+	"github.com/scanner-operator/scanner-operator/runtime/resolve"
+)
+
+// claimVolume creates the index's claim, or takes up and grows a kept one. A claim that cannot change
+// gets a condition and does not hold up the index.
+func (r *setReconciler) claimVolume(ctx context.Context, set *v1alpha1.ScannerNetworkSet) error {
+	name, volume := render.Index.Name(set.Name), resolve.IndexVolume(set.Spec)
+	var claim corev1.PersistentVolumeClaim
+	err := r.children.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: name}, &claim)
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("read PersistentVolumeClaim %q: %w", name, err)
+	}
+	exists := err == nil
+
+	// Neither of these can be taken back, though a shorter history or a re-created set may ask for it.
+	if size := claim.Spec.Resources.Requests.Storage(); size.Cmp(volume.Size) > 0 {
+		volume.Size = *size
+	}
+	if volume.ClassName == "" && claim.Spec.StorageClassName != nil {
+		volume.ClassName = *claim.Spec.StorageClassName
+	}
+
+	err = r.children.Apply(ctx, set, render.Claim(set, volume), &claim)
+	switch {
+	case err == nil:
+		setCondition(&set.Status.Progress, condition(v1alpha1.ConditionVolumeUpToDate, true, v1alpha1.ReasonRequested,
+			fmt.Sprintf("PersistentVolumeClaim %q requests %s.", name, &volume.Size)))
+	case exists && (apierrors.IsInvalid(err) || apierrors.IsForbidden(err)):
+		// The lines after the first are a diff of the whole claim.
+		refusal, _, _ := strings.Cut(err.Error(), "\n")
+		setCondition(&set.Status.Progress, condition(v1alpha1.ConditionVolumeUpToDate, false, v1alpha1.ReasonChangeRefused,
+			fmt.Sprintf("spec.storage asks for %s of class %q, and the index keeps the volume that it has: %s", &volume.Size, volume.ClassName, refusal)))
+	default:
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Generates deep copies, CRDs and RBAC from the markers in the Go code, for kustomize and the chart alike.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+go tool controller-gen object crd rbac:roleName=scanner-operator \
+  paths=./api/... paths=./controllers \
+  output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
+
+files=charts/scanner-operator/files
+mkdir -p "$files/crds"
+cp config/crd/bases/*.yaml "$files/crds/"
+cp config/rbac/role.yaml "$files/"
