@@ -241,3 +241,13 @@ func (e *Events) Places(yield func(*At) bool) {
 		}
 	}
 }
+
+// Holding is a Solana token account as it is now.
+type Holding struct {
+	Token, Account Address
+	Amount         uint256.Int
+	Frozen         bool
+	// Delegate may spend up to Delegated; it is zero if there is none.
+	Delegate  Address
+	Delegated uint256.Int
+}

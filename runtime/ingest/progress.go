@@ -43,14 +43,19 @@ func (l *Loop) State() *store.State { return l.state.Load() }
 
 // Progress tells how far a state is from complete.
 func (l *Loop) Progress(s *store.State) store.Progress {
-	matched := l.cohortsMatch() && s.NextCohort == l.state.Load().NextCohort
+	planned, newest := l.planned.Load(), l.cohortsMatch()
+	// A state from before the floors or the cohorts were last set would look more complete than it is.
+	now := l.state.Load()
+	planned = planned && s.Floor.Number <= now.Floor.Number && s.Lookback <= now.Lookback && s.Started
+	matched := newest && s.NextCohort == now.NextCohort
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	p := l.seen
 	if s.Tip.Number > p.Head.Number {
 		p.Head = s.Tip
 	}
-	complete := l.planned.Load() && l.measure(s, &p)
+	p.Planned = planned
+	complete := p.Planned && l.measure(s, &p)
 	following := time.Since(p.SeenAt) < l.Config.StaleAfter && l.problems["head"].failures < lastingFailures
 	// The tip trails the head for the moment that a fetch takes. That is not being behind.
 	atHead := p.Head.Time-s.Tip.Time <= int64(max(l.Network.BlockTime, 2*l.poll).Seconds()) && (l.caughtUp.Load() || s.Tip.Number == p.Head.Number)
@@ -97,7 +102,7 @@ func (l *Loop) explain(p *store.Progress, complete, listed bool) (reason, advice
 	switch {
 	case p.Synced:
 		return "Synced", ""
-	case !l.planned.Load():
+	case !p.Planned:
 		return "Starting", "Waiting for the first answers of the RPC endpoints."
 	case p.Left != nil && *p.Left > slowBackfill:
 		return "SlowBackfill", "At the endpoints' pace the backfill will take more than two days. Add an endpoint that allows " +

@@ -46,6 +46,10 @@ type Param struct {
 	Schema func(networks []*chain.Network) *jsonschema.Schema
 
 	parse func(r *request, text string) error
+	// missing words the refusal of a required parameter that was left out, where there is more to say than that.
+	missing func(r *request) error
+	// preset sets the default of a parameter that was left out.
+	preset func(r *request)
 }
 
 // Find returns the operation of that name, or nil.

@@ -12,6 +12,8 @@ type Progress struct {
 	Head            chain.Header
 	Safe, Finalized uint64
 	SeenAt          time.Time
+	// Planned is set once it is known what there is to read.
+	Planned bool
 	// Stages holds the backfills and searches that have blocks to read.
 	Stages []Stage
 	// Synced means that the index is at the head, and that no stage has blocks left.
@@ -28,4 +30,26 @@ type Progress struct {
 type Stage struct {
 	Name            string
 	Blocks, Missing uint64
+}
+
+// CoverageStatus is how much of an address's history has been filled on demand.
+type CoverageStatus string
+
+// The statuses.
+const (
+	// CoveragePending means that nothing has been read yet.
+	CoveragePending CoverageStatus = "pending"
+	// CoveragePartial means that some of the kept history is missing, or that the last fill is too old.
+	CoveragePartial CoverageStatus = "partial"
+	// CoverageComplete means that the whole kept history was read, lately.
+	CoverageComplete CoverageStatus = "complete"
+)
+
+// Coverage is what is known of one address on a network that is filled on demand.
+type Coverage struct {
+	Status CoverageStatus
+	// Through is the newest slot that the last fill could see.
+	Through uint64
+	// Busy is set where the address has more transactions than a fill reads.
+	Busy bool
 }

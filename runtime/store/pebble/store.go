@@ -16,6 +16,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
+	"github.com/scanner-operator/scanner-operator/runtime/store/pebble/pebblelog"
 )
 
 // Options configure a Store.
@@ -71,7 +72,7 @@ func (s *Store) Ledger(network *chain.Network) (store.Ledger, error) {
 
 func (s *Store) pebbleOptions(network *chain.Network) *pebble.Options {
 	o := &pebble.Options{
-		Cache: s.cache, FS: s.options.FS, Merger: postingsMerger, Logger: logger{s.options.Log.WithValues("network", network.Slug)},
+		Cache: s.cache, FS: s.options.FS, Merger: postingsMerger, Logger: pebblelog.Logger{Log: s.options.Log.WithValues("network", network.Slug)},
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		MemTableSize:       4 << 20,
 		// Each bulk load adds a sublevel across all addresses. Letting several gather before they are
@@ -110,14 +111,3 @@ func (s *Store) Close() (err error) {
 	s.cache.Unref()
 	return err
 }
-
-type logger struct{ log logr.Logger }
-
-func (l logger) Infof(format string, args ...any) { l.log.V(1).Info(fmt.Sprintf(format, args...)) }
-
-func (l logger) Errorf(format string, args ...any) {
-	l.log.Error(fmt.Errorf(format, args...), "store")
-}
-
-// Fatalf must not return: Pebble calls it when going on could lose data.
-func (l logger) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }

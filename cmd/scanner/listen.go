@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+)
+
+// ports is a process's two listeners. Metrics have their own, so that no visitor reaches them.
+type ports struct {
+	address, metricsAddress string
+	listener                net.Listener
+}
+
+func (p *ports) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&p.address, "listen", "127.0.0.1:8080", "address to serve on")
+	cmd.Flags().StringVar(&p.metricsAddress, "metrics-listen", "", "address to serve /metrics on; none if empty")
+}
+
+func (p *ports) listen(ctx context.Context) (err error) {
+	if p.listener == nil {
+		p.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", p.address)
+	}
+	return err
+}
+
+// serve runs the listeners and the background work until the context ends or a listener fails.
+func (p *ports) serve(ctx context.Context, log logr.Logger, handler http.Handler, background func(context.Context), collectors ...prometheus.Collector) error {
+	if err := p.listen(ctx); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	if p.metricsAddress != "" {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", p.metricsAddress)
+		if err != nil {
+			return err
+		}
+		registry := prometheus.NewRegistry()
+		registry.MustRegister(collectors...)
+		mux := http.NewServeMux()
+		mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{prometheus.DefaultGatherer, registry}, promhttp.HandlerOpts{}))
+		group.Go(func() error { return serveHTTP(ctx, listener, mux) })
+	}
+	group.Go(func() error { return serveHTTP(ctx, p.listener, handler) })
+	group.Go(func() error {
+		background(ctx)
+		return nil
+	})
+	log.Info("listening", "address", p.listener.Addr().String())
+	return group.Wait()
+}
+
+// drainTime lets every request that has begun end, with its body read and its deadline spent.
+const drainTime = 20 * time.Second
+
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler: handler, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	return errors.Join(server.Shutdown(ctx), server.Close())
+}

@@ -1,0 +1,83 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/scanner-operator/scanner-operator/runtime/link"
+	"github.com/scanner-operator/scanner-operator/runtime/ops"
+)
+
+type grantTable struct {
+	digest string
+	// callers is keyed by the hash of a credential, so the time of a lookup tells nothing of the credential.
+	callers map[string]ops.Caller
+}
+
+func (x *Index) newGrantTable(grants []link.Grant) *grantTable {
+	table := &grantTable{digest: link.DigestGrants(grants), callers: map[string]ops.Caller{}}
+	for _, g := range grants {
+		table.callers[g.CredentialHash] = x.Caller(g)
+	}
+	return table
+}
+
+func (x *Index) setGrants(grants []link.Grant) error {
+	x.granting.Lock()
+	defer x.granting.Unlock()
+	if err := x.tenants.SetGrants(grants); err != nil {
+		return err
+	}
+	x.grants.Store(x.newGrantTable(grants))
+	return nil
+}
+
+// Caller runs operations within a grant.
+func (x *Index) Caller(grant link.Grant) ops.Caller {
+	c := &caller{index: x, scope: ops.Scope{Sanctions: x.sanctions}}
+	for _, slug := range grant.Networks {
+		i := slices.IndexFunc(x.networks, func(n *network) bool { return n.Matches(slug) })
+		// While a change of networks rolls out, a grant may name one that this process lacks.
+		// Answers say which networks they cover, so the rest are served meanwhile.
+		if i >= 0 {
+			c.scope.Networks = append(c.scope.Networks, x.networks[i].Network)
+		}
+	}
+	if len(c.scope.Networks) == 0 {
+		return noGrant{}
+	}
+	return c
+}
+
+var errNoGrant = ops.Refuse(ops.Disabled, "the network set does not admit this instance")
+
+// noGrant is the caller of a credential that admits to nothing.
+type noGrant struct{}
+
+func (noGrant) Call(context.Context, ops.Call) (ops.Answer, error) { return ops.Answer{}, errNoGrant }
+func (noGrant) Ready(context.Context) error                        { return errNoGrant }
+
+type caller struct {
+	index *Index
+	scope ops.Scope
+}
+
+func (c *caller) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
+	// The index holds a read to its deadline itself, since it trusts no front.
+	ctx, cancel := context.WithTimeout(ctx, ops.ReadDeadline)
+	defer cancel()
+	answer, err := c.scope.Call(ctx, call)
+	if err == nil || errors.Is(err, context.Canceled) {
+		return answer, err
+	}
+	refusal := ops.AsError(err)
+	if refusal.Code == ops.Internal {
+		c.index.log.Error(err, "operation failed", "operation", call.Op)
+	}
+	return ops.Answer{}, refusal
+}
+
+func (c *caller) Ready(ctx context.Context) error {
+	return c.scope.Ready(ctx)
+}

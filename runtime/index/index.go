@@ -1,0 +1,101 @@
+// Package index puts the index together: the stores, the lists, one ingest loop for each network, and its port.
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-logr/logr"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/link"
+	"github.com/scanner-operator/scanner-operator/runtime/sanctions"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
+	"github.com/scanner-operator/scanner-operator/runtime/store/pebble"
+	"github.com/scanner-operator/scanner-operator/runtime/tenant"
+)
+
+// Index follows a set's networks and answers for its tenants.
+type Index struct {
+	adminHash string
+	log       logr.Logger
+	ledgers   store.Store
+	tenants   *tenant.Store
+	sanctions *sanctions.Keeper
+	networks  []*network
+
+	granting sync.Mutex
+	grants   atomic.Pointer[grantTable]
+}
+
+// maxCache is the ledgers' cache where the memory limit allows it. The system's page cache does the rest.
+const maxCache = 96 << 20
+
+// Open opens the stores under a directory. It reads nothing from the network.
+func Open(ctx context.Context, cfg config.Index, dir string, log logr.Logger) (*Index, error) {
+	specs := make([]chain.Spec, len(cfg.Networks))
+	for i, n := range cfg.Networks {
+		specs[i] = n.Spec
+	}
+	networks, err := chain.ResolveAll(specs)
+	if err != nil {
+		return nil, err
+	}
+	x := &Index{log: log}
+	if cfg.AdminToken != "" {
+		x.adminHash = link.HashCredential(cfg.AdminToken)
+	}
+	if x.tenants, err = tenant.Open(filepath.Join(dir, "tenants"), log); err != nil {
+		return nil, err
+	}
+	x.ledgers = pebble.New(pebble.Options{Dir: filepath.Join(dir, "ledger"), CacheBytes: min(debug.SetMemoryLimit(-1)/6, maxCache), Log: log})
+	if err := x.open(ctx, cfg, networks, dir); err != nil {
+		return nil, errors.Join(err, x.Close())
+	}
+	return x, nil
+}
+
+func (x *Index) open(ctx context.Context, cfg config.Index, networks []*chain.Network, dir string) (err error) {
+	if x.sanctions, err = sanctions.Open(cfg.Sanctions, filepath.Join(dir, "lists"), x.log.WithName("sanctions")); err != nil {
+		return err
+	}
+	for i, n := range networks {
+		opened, err := x.openNetwork(ctx, n, cfg.Networks[i])
+		if err != nil {
+			return fmt.Errorf("networks[%d]: %w", i, err)
+		}
+		x.networks = append(x.networks, opened)
+	}
+	grants, err := x.tenants.Grants()
+	x.grants.Store(x.newGrantTable(grants))
+	return err
+}
+
+// Run follows the chains and the lists until the context ends.
+func (x *Index) Run(ctx context.Context) {
+	var wg sync.WaitGroup
+	wg.Go(func() { x.sanctions.Run(ctx) })
+	for _, n := range x.networks {
+		wg.Go(func() { n.run(ctx) })
+	}
+	wg.Wait()
+}
+
+// Close closes the stores. Call it once Run and all calls have returned.
+func (x *Index) Close() error { return errors.Join(x.ledgers.Close(), x.tenants.Close()) }
+
+// Status is what the controller is told.
+func (x *Index) Status() link.Status {
+	status := link.Status{GrantsDigest: x.grants.Load().digest, Sanctions: x.sanctions.Status()}
+	for _, n := range x.networks {
+		p := n.loop.Progress(n.loop.State())
+		status.Networks = append(status.Networks, link.NetworkStatus{Name: n.Slug, Synced: p.Synced, Reason: p.Reason, Message: p.Advice})
+	}
+	return status
+}

@@ -1,0 +1,122 @@
+// Package call carries an operation from a front to the index. The answer's bytes cross as they are.
+package call
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/scanner-operator/scanner-operator/runtime/link"
+	"github.com/scanner-operator/scanner-operator/runtime/ops"
+)
+
+// refused is the status of an answer whose body is an ops.Error.
+const refused = http.StatusUnprocessableEntity
+
+// maxCall holds ops.MaxBody in base64, or as escaped arguments.
+const maxCall = 8 * ops.MaxBody
+
+// Serve is the index's end.
+func Serve(w http.ResponseWriter, r *http.Request, caller ops.Caller) {
+	var call ops.Call
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxCall)).Decode(&call); err != nil {
+		Refuse(w, ops.Refuse(ops.BadRequest, "unreadable call: %v", err))
+		return
+	}
+	answer, err := caller.Call(r.Context(), call)
+	if err != nil {
+		Refuse(w, ops.AsError(err))
+		return
+	}
+	if answer.NoStore {
+		w.Header().Set("Cache-Control", "no-store")
+	}
+	if answer.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(answer.RetryAfter))
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(answer.Body)))
+	w.WriteHeader(answer.Status)
+	_, _ = w.Write(answer.Body) // the front has gone, and nobody is left to tell
+}
+
+// Refuse sends a refusal for the front to pass on.
+func Refuse(w http.ResponseWriter, refusal *ops.Error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(refused)
+	_ = json.NewEncoder(w).Encode(refusal)
+}
+
+// Client is the front's end, and an ops.Caller.
+type Client struct {
+	url, authorization string
+	http               *http.Client
+}
+
+// NewClient makes a client of the index at a base URL.
+func NewClient(url, credential string) *Client {
+	// A Pod that is gone may not even refuse the connection, so the wait is short enough to try again.
+	dialer := &net.Dialer{Timeout: time.Second}
+	transport := &http.Transport{DialContext: dialer.DialContext, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true}
+	return &Client{url: url, authorization: "Bearer " + credential, http: &http.Client{Transport: transport}}
+}
+
+const retryWait = 100 * time.Millisecond
+
+// Call implements ops.Caller. While the index restarts, a read is tried again until its deadline.
+func (c *Client) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
+	body, err := json.Marshal(call)
+	if err != nil {
+		return ops.Answer{}, err
+	}
+	for attempt := 0; ; attempt++ {
+		answer, err := c.exchange(ctx, http.MethodPost, link.CallPath, body)
+		if _, answered := errors.AsType[*ops.Error](err); err == nil || answered || (ctx.Err() != nil && attempt == 0) {
+			return answer, err
+		}
+		select {
+		case <-ctx.Done():
+			return ops.Answer{}, &ops.Error{Code: ops.NotReady, Message: "the index cannot be reached; try again shortly", RetryAfter: 5}
+		case <-time.After(retryWait):
+		}
+	}
+}
+
+// Ready implements ops.Caller.
+func (c *Client) Ready(ctx context.Context) error {
+	_, err := c.exchange(ctx, http.MethodGet, link.ReadyPath, nil)
+	return err
+}
+
+func (c *Client) exchange(ctx context.Context, method, path string, body []byte) (ops.Answer, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
+	if err != nil {
+		return ops.Answer{}, err
+	}
+	request.Header.Set("Authorization", c.authorization)
+	response, err := c.http.Do(request)
+	if err != nil {
+		return ops.Answer{}, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	buffer := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
+	if _, err := io.Copy(buffer, response.Body); err != nil {
+		return ops.Answer{}, err
+	}
+	if response.StatusCode == refused {
+		refusal := new(ops.Error)
+		return ops.Answer{}, cmp.Or[error](json.Unmarshal(buffer.Bytes(), refusal), refusal)
+	}
+	if response.StatusCode >= 300 {
+		return ops.Answer{}, errors.New("the index answered " + response.Status)
+	}
+	retryAfter, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent is 0
+	return ops.Answer{Body: buffer.Bytes(), Status: response.StatusCode, NoStore: response.Header.Get("Cache-Control") == "no-store", RetryAfter: retryAfter}, nil
+}
