@@ -12,6 +12,9 @@ import (
 type Index struct {
 	Networks  []Network `json:"networks"`
 	Sanctions Sanctions `json:"sanctions"`
+	// Labels has no source where the spec names none.
+	Labels    Lists     `json:"labels"`
+	Screening Screening `json:"screening"`
 	// AdminToken authenticates the set's controller.
 	AdminToken string `json:"adminToken"`
 }
@@ -58,3 +61,20 @@ type Sanctions struct {
 	// StaleAfter is the age of the last good download past which no verdict is clean.
 	StaleAfter time.Duration `json:"staleAfter"`
 }
+
+// Screening holds the thresholds of the verdicts, and what requests may spend.
+type Screening struct {
+	// MinUSD is the least tainted amount that is not dust.
+	MinUSD float64 `json:"minUSD"`
+	// MinShare is the least share of an address's inflow, from 0 to 1, that counts as exposure.
+	MinShare float64 `json:"minShare"`
+	// ServiceCounterparties is the number of counterparties that makes an unlabelled address a service.
+	ServiceCounterparties int `json:"serviceCounterparties"`
+	// ServicePassShare is the share of inflow straight from roots at which such a service passes its taint on.
+	ServicePassShare float64 `json:"servicePassShare"`
+	// LiveReadsPerMinute caps the contract and account reads that requests cause on each network. Zero allows none.
+	LiveReadsPerMinute int `json:"liveReadsPerMinute"`
+}
+
+// DefaultScreening is what a spec gets for the fields that it leaves out.
+var DefaultScreening = Screening{MinUSD: 10, MinShare: 0.01, ServiceCounterparties: 1000, ServicePassShare: 0.1, LiveReadsPerMinute: 300}

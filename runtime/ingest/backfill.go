@@ -59,7 +59,7 @@ func (b *backfiller) store(ctx context.Context, j *job, result *source.Result) e
 		result.Transfers = slices.DeleteFunc(result.Transfers, func(t chain.Transfer) bool { return t.Amount.IsZero() })
 	}
 	return b.commit(ctx, &result.Events, func(s *store.State) {
-		if j.stage != listedPayments {
+		if s.Filled++; j.stage != listedPayments {
 			cover(s, &j.query, blocks)
 			if j.stage == history {
 				s.Pruned = min(s.Pruned, blocks.From) // the floor may have risen during the fetch

@@ -136,7 +136,7 @@ func (l *Loop) Wake() {
 
 // Add stores events that were read on demand. They complete no range.
 func (l *Loop) Add(ctx context.Context, events *chain.Events) error {
-	return l.commit(ctx, events, func(*store.State) {})
+	return l.commit(ctx, events, func(s *store.State) { s.Filled++ })
 }
 
 // commit stores events together with a change to the state.
@@ -154,6 +154,7 @@ func (l *Loop) write(do func(*store.State) error) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	next := l.state.Load().Clone()
+	next.Revision++
 	if err := do(next); err != nil {
 		return &storeError{err}
 	}

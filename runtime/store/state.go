@@ -29,6 +29,9 @@ type State struct {
 	Cohorts []Cohort `json:"cohorts,omitempty"`
 	// NextCohort rises each time the cohorts are matched with a list, so it is 0 until the first.
 	NextCohort int `json:"nextCohort"`
+	// Revision rises with every write, and Filled with each that adds rows behind the head.
+	Revision uint64 `json:"revision"`
+	Filled   uint64 `json:"filled"`
 	// Rewrites changes whenever acts or steps do, so that what is derived from them can be cached.
 	Rewrites uint64 `json:"rewrites"`
 }

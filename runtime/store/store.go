@@ -33,7 +33,18 @@ type View interface {
 	// State is shared between views, and must not be changed.
 	State() *State
 	Transfers(ctx context.Context, q TransferQuery) ([]chain.Transfer, error)
-	Acts(ctx context.Context, q ActQuery) ([]chain.Act, error)
+	// Flows gives a whole frontier's transfers, in the order of the query's addresses.
+	Flows(ctx context.Context, q FlowQuery) ([]Flow, error)
+	// Totals gives what each address moved from a block on, for each token that it moved.
+	Totals(ctx context.Context, addresses []chain.Address, from uint64) ([][]Total, error)
+	// Volumes gives the totals per day and token from a block on, in no order.
+	Volumes(ctx context.Context, from uint64) ([]Volume, error)
+	// Rank gives the tokens' leaders from each of several blocks on. It may take long.
+	Rank(ctx context.Context, tokens []*chain.Token, from []uint64, places int) ([]Ranking, error)
+	// BlockAt gives the first block from which every transfer is of that time or later.
+	BlockAt(ctx context.Context, time int64) (uint64, error)
+	// Acts gives a range's acts, oldest first.
+	Acts(ctx context.Context, blocks chain.Range) ([]chain.Act, error)
 	// Approvals gives the owner's newest approval for each slot, where it is not a revocation.
 	Approvals(ctx context.Context, owner chain.Address, limit int) ([]chain.Approval, error)
 	// Steps gives the multisig steps of a range, oldest first.
@@ -79,13 +90,4 @@ type TransferQuery struct {
 	Tokens           []*chain.Token
 	Payer, Recipient *chain.Address
 	Tx               *chain.TxID
-}
-
-// ActQuery selects acts on the given tokens. A nil or zero filter admits all.
-type ActQuery struct {
-	Page
-	Tokens  []*chain.Token
-	Subject *chain.Address
-	Tx      *chain.TxID
-	Action  chain.Action
 }

@@ -17,8 +17,6 @@ const (
 	tagPostings        = 'a' // address, page → the address's entries in that page
 	tagBlock           = 'b' // block → its transfers
 	tagAct             = 'f' // position → act
-	tagActBySubject    = 'g' // subject, position → act
-	tagActByTx         = 'h' // transaction digest, position → act
 	tagMeta            = 'm' // → format version, chain id, page size, token ids
 	tagApproval        = 'o' // position → approval
 	tagApprovalByOwner = 'p' // owner, token, mechanism, slot, position → approval

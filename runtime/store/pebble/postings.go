@@ -32,6 +32,9 @@ type entry struct {
 
 func (f *format) appendEntry(buf []byte, t *chain.Transfer, slot uint32, out bool) []byte {
 	width := t.Amount.ByteLen()
+	if t.From == t.To {
+		width = 0 // it moves nothing, so no total may count it
+	}
 	flags := byte(width)
 	if out {
 		flags |= flagOut
@@ -63,7 +66,7 @@ func splitPostings(value []byte) (summary, entries []byte) {
 	return value[1+n:][:size], value[1+n+int(size):]
 }
 
-// tally is what an address moved of one token in one page. Zero amounts are left out.
+// tally is what an address moved of one token in one page. Zero and self transfers are left out.
 type tally struct {
 	token             uint8
 	countIn, countOut uint64

@@ -2,21 +2,19 @@ package pebble
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 )
 
-// table stores a kind of event that is rare beside transfers: whole, under its position, and again
-// under each of its lookups, so that any read of it is one scan.
+// table stores a kind of event that is rare beside transfers: whole, under its position.
 type table[T any] struct {
 	tag      byte
 	position func(*T) chain.Position
 	code     func(*format, *coder, *T)
-	// lookups gives the prefixes that the position is added to.
-	lookups func(*format, *T) [][]byte
+	// lookup gives the prefix of a second copy, if the table has one.
+	lookup func(*format, *T) []byte
 }
 
 var actTable = table[chain.Act]{
@@ -25,9 +23,6 @@ var actTable = table[chain.Act]{
 		f.codeEvent(c, &a.At, &a.Token, &a.Subject, &a.Account)
 		number(c, &a.Action)
 		c.amount(&a.Amount)
-	},
-	lookups: func(f *format, a *chain.Act) [][]byte {
-		return [][]byte{f.actsOfSubject(&a.Subject), actsOfTx(&a.Tx)}
 	},
 }
 
@@ -39,7 +34,7 @@ var approvalTable = table[chain.Approval]{
 		number(c, &a.Expires)
 		c.amount(&a.Amount)
 	},
-	lookups: func(f *format, a *chain.Approval) [][]byte { return [][]byte{f.approvalsOfSlot(a)} },
+	lookup: (*format).approvalsOfSlot,
 }
 
 var stepTable = table[chain.Step]{
@@ -51,14 +46,7 @@ var stepTable = table[chain.Step]{
 		number(c, &s.Action)
 		number(c, &s.Required)
 	},
-	lookups: func(*format, *chain.Step) [][]byte { return nil },
 }
-
-func (f *format) actsOfSubject(subject *chain.Address) []byte {
-	return f.appendAddress([]byte{tagActBySubject}, subject)
-}
-
-func actsOfTx(tx *chain.TxID) []byte { return appendTxDigest([]byte{tagActByTx}, txDigest(tx)) }
 
 func (f *format) approvalsOfOwner(owner *chain.Address) []byte {
 	return f.appendAddress([]byte{tagApprovalByOwner}, owner)
@@ -90,9 +78,10 @@ func (f *format) codeEvent(c *coder, at *chain.At, token *chain.Address, address
 }
 
 func (t *table[T]) keys(f *format, record *T) [][]byte {
-	keys, position := append(t.lookups(f, record), []byte{t.tag}), t.position(record)
-	for i := range keys {
-		keys[i] = appendPosition(keys[i], position)
+	position := t.position(record)
+	keys := [][]byte{appendPosition([]byte{t.tag}, position)}
+	if t.lookup != nil {
+		keys = append(keys, appendPosition(t.lookup(f, record), position))
 	}
 	return keys
 }
@@ -113,11 +102,9 @@ func (t *table[T]) appendPairs(pairs []pair, f *format, records []T) []pair {
 	return pairs
 }
 
-// scan visits the records of a range under a prefix, until visit returns false.
-func (t *table[T]) scan(ctx context.Context, r reader, prefix []byte, blocks chain.Range, ascending bool, visit func(*T) bool) error {
-	lower := appendPosition(slices.Clip(prefix), chain.Position{Block: blocks.From})
-	upper := appendPosition(slices.Clip(prefix), chain.Position{Block: blocks.To + 1})
-	return r.scan(ctx, lower, upper, ascending, func(_, value []byte) (bool, error) {
+// scan visits the records of a range, oldest first, until visit returns false.
+func (t *table[T]) scan(ctx context.Context, r reader, blocks chain.Range, visit func(*T) bool) error {
+	return r.scan(ctx, numberKey(t.tag, blocks.From), numberKey(t.tag, blocks.To+1), true, func(_, value []byte) (bool, error) {
 		record := t.decode(r.format, value)
 		return visit(&record), nil
 	})
@@ -125,7 +112,7 @@ func (t *table[T]) scan(ctx context.Context, r reader, prefix []byte, blocks cha
 
 // each visits every record of a range, oldest first.
 func (t *table[T]) each(ctx context.Context, r reader, blocks chain.Range, visit func(*T)) error {
-	return t.scan(ctx, r, []byte{t.tag}, blocks, true, func(record *T) bool {
+	return t.scan(ctx, r, blocks, func(record *T) bool {
 		visit(record)
 		return true
 	})

@@ -41,7 +41,7 @@ func (l *ledger) Prune(ctx context.Context, blocks chain.Range, keep func(*chain
 		next := blocks.To + 1
 		err := errors.Join(
 			r.scanBlocks(ctx, blocks, true, func(b *block) bool { next = b.number; return false }),
-			approvalTable.scan(ctx, r, []byte{tagApproval}, blocks, true, func(a *chain.Approval) bool { next = min(next, a.Block); return false }),
+			approvalTable.scan(ctx, r, blocks, func(a *chain.Approval) bool { next = min(next, a.Block); return false }),
 		)
 		if err != nil || next > blocks.To {
 			return err

@@ -20,6 +20,8 @@ func (v *view) Transfers(ctx context.Context, q store.TransferQuery) ([]chain.Tr
 	switch {
 	case q.Tx != nil:
 		err = v.byTx(ctx, c)
+	case q.Payer != nil && q.Recipient != nil:
+		err = v.byPair(ctx, c)
 	case q.Payer != nil || q.Recipient != nil:
 		err = v.byParty(ctx, c)
 	default:
@@ -39,6 +41,8 @@ type collector struct {
 	store.TransferQuery
 	tokens *tokenSet
 	blocks chain.Range
+	// moving leaves out zero and self transfers.
+	moving bool
 	rows   []chain.Transfer
 	slots  []int
 }
@@ -52,6 +56,7 @@ func (c *collector) takeAll(b *block) bool {
 			c.slots = append(c.slots, slot)
 		}
 	}
+	c.rows = slices.Grow(c.rows, min(len(c.slots), c.Limit-len(c.rows)))
 	return c.take(b, c.slots)
 }
 
@@ -68,7 +73,6 @@ func (c *collector) take(b *block, slots []int) bool {
 	if !c.Ascending {
 		slices.Reverse(slots)
 	}
-	c.rows = slices.Grow(c.rows, min(len(slots), c.Limit-len(c.rows)))
 	for _, slot := range slots {
 		if !c.wants() {
 			break
@@ -114,33 +118,93 @@ func (f *format) appendRefs(refs []ref, page uint64, value []byte, blocks chain.
 	return refs
 }
 
+// refsOf gives the rows of the first page, in the collector's direction, that the address has in the blocks.
+func (v *view) refsOf(ctx context.Context, c *collector, address *chain.Address, out bool, blocks chain.Range) (refs []ref, page uint64, found bool, err error) {
+	err = v.scanPostings(ctx, address, blocks, c.Ascending, func(p uint64, value []byte) (bool, error) {
+		refs, page = v.appendRefs(nil, p, value, blocks, c.side(out)), p
+		return len(refs) == 0, nil
+	})
+	return refs, page, len(refs) > 0, err
+}
+
+// side admits the entries of the collector's tokens on one side of a transfer.
+func (c *collector) side(out bool) func(*entry) bool {
+	return func(e *entry) bool { return e.out == out && c.tokens[e.token] && (len(e.amount) > 0 || !c.moving) }
+}
+
 func (v *view) byParty(ctx context.Context, c *collector) error {
-	party, out := cmp.Or(c.Payer, c.Recipient), c.Payer != nil
-	var refs, received []ref
-	return v.scanPostings(ctx, party, c.blocks, c.Ascending, func(page uint64, value []byte) (bool, error) {
-		refs = v.appendRefs(refs[:0], page, value, c.blocks, func(e *entry) bool { return e.out == out && c.tokens[e.token] })
-		if out && c.Recipient != nil && len(refs) > 0 {
-			received = received[:0]
-			err := v.get(v.postingsKey(nil, c.Recipient, page), func(value []byte) error {
-				received = v.appendRefs(received, page, value, c.blocks, func(e *entry) bool { return !e.out })
-				return nil
-			})
-			if err != nil {
-				return false, err
-			}
-			refs = slices.DeleteFunc(refs, func(r ref) bool {
-				_, both := slices.BinarySearchFunc(received, r, ref.compare)
-				return !both
-			})
-		}
+	var refs []ref
+	return v.scanPostings(ctx, cmp.Or(c.Payer, c.Recipient), c.blocks, c.Ascending, func(page uint64, value []byte) (bool, error) {
+		refs = v.appendRefs(refs[:0], page, value, c.blocks, c.side(c.Payer != nil))
 		return v.takeRefs(c, refs)
 	})
+}
+
+// byPair lets each address skip the pages in which the other did nothing, so the quieter one sets the cost.
+func (v *view) byPair(ctx context.Context, c *collector) error {
+	onward := func(blocks chain.Range, from uint64) chain.Range {
+		if c.Ascending {
+			return blocks.Intersect(chain.Since(from))
+		}
+		return blocks.Intersect(chain.Range{To: from})
+	}
+	for blocks := c.blocks; c.wants() && !blocks.Empty(); {
+		paid, page, found, err := v.refsOf(ctx, c, c.Payer, true, blocks)
+		if !found {
+			return err
+		}
+		span := v.blocksOf(page)
+		start, rest := span.To, chain.Between(0, span.From)
+		if c.Ascending {
+			start, rest = span.From, chain.Since(span.To+1)
+		}
+		received, otherPage, found, err := v.refsOf(ctx, c, c.Recipient, false, onward(blocks, start))
+		if !found {
+			return err
+		}
+		if blocks = blocks.Intersect(rest); otherPage != page {
+			next := received[len(received)-1]
+			if c.Ascending {
+				next = received[0]
+			}
+			blocks = onward(blocks, next.block)
+			continue
+		}
+		both := slices.DeleteFunc(paid, func(r ref) bool {
+			_, found := slices.BinarySearchFunc(received, r, ref.compare)
+			return !found
+		})
+		if _, err := v.takeRefs(c, both); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Flows implements store.View.
+func (v *view) Flows(ctx context.Context, q store.FlowQuery) ([]store.Flow, error) {
+	flows := make([]store.Flow, len(q.Addresses))
+	c := &collector{tokens: v.tokenSet(q.Tokens), blocks: q.Blocks, moving: true}
+	c.Limit = q.Limit + 1
+	for i := range q.Addresses {
+		if c.rows = nil; q.Out {
+			c.Payer = &q.Addresses[i]
+		} else {
+			c.Recipient = &q.Addresses[i]
+		}
+		if err := v.byParty(ctx, c); err != nil {
+			return nil, err
+		}
+		flows[i] = store.Flow{Transfers: c.rows[:min(len(c.rows), q.Limit)], More: len(c.rows) > q.Limit}
+	}
+	return flows, nil
 }
 
 func (v *view) takeRefs(c *collector, refs []ref) (bool, error) {
 	if !c.Ascending {
 		slices.Reverse(refs)
 	}
+	c.rows = slices.Grow(c.rows, min(len(refs), c.Limit-len(c.rows)))
 	for len(refs) > 0 && c.wants() {
 		b, err := v.block(refs[0].block)
 		if err != nil {

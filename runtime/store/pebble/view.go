@@ -57,22 +57,8 @@ func (v *view) Close() {
 	_ = v.Reader.Close()
 }
 
-func (v *view) Acts(ctx context.Context, q store.ActQuery) ([]chain.Act, error) {
-	prefix := []byte{tagAct}
-	if q.Tx != nil {
-		prefix = actsOfTx(q.Tx)
-	} else if q.Subject != nil {
-		prefix = v.actsOfSubject(q.Subject)
-	}
-	tokens := v.tokenSet(q.Tokens)
-	var acts []chain.Act
-	err := actTable.scan(ctx, v.reader, prefix, q.Remaining(), q.Ascending, func(a *chain.Act) bool {
-		if tokens[v.tokenID(&a.Token)] && admits(q.Tx, a.Tx) && admits(q.Subject, a.Subject) &&
-			(q.Action == chain.NoAction || q.Action == a.Action) && q.Admits(a.Position()) {
-			acts = append(acts, *a)
-		}
-		return len(acts) < q.Limit
-	})
+func (v *view) Acts(ctx context.Context, blocks chain.Range) (acts []chain.Act, err error) {
+	err = actTable.each(ctx, v.reader, blocks, func(a *chain.Act) { acts = append(acts, *a) })
 	return acts, err
 }
 
