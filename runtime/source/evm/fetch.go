@@ -18,12 +18,17 @@ const maxParties = 500
 
 // Fetch implements source.Source.
 func (s *Source) Fetch(ctx context.Context, q source.Query) (result *source.Result, err error) {
+	wanted := subscribe(s.network, &q)
+	// A node would take a filter without contracts to mean every log of the chain.
+	if len(wanted.contracts) == 0 {
+		return &source.Result{Through: q.Blocks.To}, nil
+	}
 	do := s.pool.Do
 	if q.Recheck {
 		do = s.pool.DoElsewhere
 	}
 	err = do(ctx, "logs", func(e *rpc.Endpoint) error {
-		f := &fetch{node: s.nodes[e], query: &q, subscription: subscribe(s.network, &q)}
+		f := &fetch{node: s.nodes[e], query: &q, subscription: wanted}
 		result = &f.result
 		result.Transfers, result.Through = q.Buffer[:0], q.Blocks.To
 		done, err := s.byReceipts(ctx, f)
@@ -34,10 +39,13 @@ func (s *Source) Fetch(ctx context.Context, q source.Query) (result *source.Resu
 			return err
 		}
 		result.Trim(result.Through)
+		dropRepeats(&result.Events)
 		if err := addTimes(ctx, e, &result.Events); err != nil {
 			return err
 		}
-		addWipedAmounts(&result.Events)
+		if err := s.addWipedAmounts(ctx, f); err != nil {
+			return err
+		}
 		return s.describeProposals(ctx, e, result.Steps)
 	})
 	return result, err
@@ -65,25 +73,24 @@ type filter struct {
 }
 
 func (f *fetch) byFilters(ctx context.Context) error {
-	filters, span := []filter{{Address: f.contracts, Topics: [][]Word{f.topics}}}, &f.transferSpan
-	if len(f.query.Transfers) == 0 {
-		span = &f.actSpan
+	topics, span := f.topics, &f.transferSpan
+	if len(f.query.Transfers) == 0 || f.query.Parties != nil {
+		topics, span = slices.DeleteFunc(slices.Clone(topics), func(w Word) bool { return w == transferTopic }), &f.actSpan
 	}
-	if f.query.Parties != nil {
-		filters, span = nil, &f.partySpan
-		for group := range slices.Chunk(f.query.Parties, maxParties) {
-			parties := make([]Word, len(group))
-			for i, a := range group {
-				parties[i] = Word(a)
-			}
-			filters = append(filters,
-				filter{Address: f.contracts, Topics: [][]Word{f.topics, parties}},
-				filter{Address: f.contracts, Topics: [][]Word{f.topics, nil, parties}})
+	if len(topics) > 0 {
+		if err := f.advance(ctx, filter{Address: f.contracts, Topics: [][]Word{topics}}, span); err != nil {
+			return err
 		}
 	}
-	for _, filter := range filters {
-		if err := f.advance(ctx, filter, span); err != nil {
-			return err
+	for group := range slices.Chunk(f.query.Parties, maxParties) {
+		parties := make([]Word, len(group))
+		for i, a := range group {
+			parties[i] = Word(a)
+		}
+		for _, topics := range [][][]Word{{{transferTopic}, parties}, {{transferTopic}, nil, parties}} {
+			if err := f.advance(ctx, filter{Address: f.contracts, Topics: topics}, &f.partySpan); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -124,6 +131,8 @@ func (f *fetch) advance(ctx context.Context, filter filter, span *rpc.Span) erro
 type answer struct {
 	logs      int
 	lastBlock uint64
+	// cut is set where the answer may have ended in the middle of the block after lastBlock.
+	cut bool
 }
 
 // logs adds the events of the blocks, or of the filter's block hash.
@@ -131,6 +140,7 @@ func (f *fetch) logs(ctx context.Context, filter filter, blocks chain.Range) (a 
 	if filter.BlockHash == nil {
 		filter.From, filter.To = quantity(blocks.From), quantity(blocks.To)
 	}
+	mark := f.result.Events
 	err = f.Call(ctx, rpc.Call{Method: "eth_getLogs", Params: []any{filter}, Decode: func(d *jx.Decoder) error {
 		return eachLog(d, func(l *Log) error {
 			if !blocks.Has(l.Block) {
@@ -140,20 +150,10 @@ func (f *fetch) logs(ctx context.Context, filter filter, blocks chain.Range) (a 
 			return f.read(l, &f.result.Events)
 		})
 	}})
-	return a, err
-}
-
-// addWipedAmounts gives a seizure that names no amount the one of the burn that follows it.
-func addWipedAmounts(events *chain.Events) {
-	for i := range events.Acts {
-		act := &events.Acts[i]
-		if act.Action != chain.Seize || !act.Amount.IsZero() {
-			continue
-		}
-		for j := range events.Transfers {
-			if t := &events.Transfers[j]; t.Kind == chain.Burn && t.Tx == act.Tx && t.Token == act.Token && t.From == act.Subject {
-				act.Amount = t.Amount
-			}
-		}
+	// Some providers cut an answer at a round number of logs.
+	if err == nil && a.logs%1000 == 0 && a.lastBlock > blocks.From {
+		a.lastBlock, a.cut = a.lastBlock-1, true
+		trimSince(&f.result.Events, mark, a.lastBlock)
 	}
+	return a, err
 }

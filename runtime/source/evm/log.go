@@ -1,6 +1,7 @@
 package evm
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -56,7 +57,7 @@ const (
 
 // Decode reads one log, in JSON-RPC's form or in Tron's, which has only the address, the topics and the data.
 func (l *LogDecoder) Decode(d *jx.Decoder) error {
-	l.topics, l.dataWords, l.seen, l.removed, l.Time = 0, 0, 0, false, 0
+	l.topics, l.dataWords, l.seen, l.removed, l.Time, l.Contract = 0, 0, 0, false, 0, chain.Address{}
 	if err := d.ObjBytes(l.member); err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (l *LogDecoder) member(d *jx.Decoder, key []byte) (err error) {
 	switch string(key) {
 	case "address":
 		l.seen |= hasAddress
-		return ReadHex(d, l.Contract[12:])
+		return l.readContract(d)
 	case "topics":
 		return d.Arr(l.topic)
 	case "data":
@@ -102,6 +103,17 @@ func (l *LogDecoder) member(d *jx.Decoder, key []byte) (err error) {
 		return d.Skip()
 	}
 	return err
+}
+
+func (l *LogDecoder) readContract(d *jx.Decoder) error {
+	digits, err := readDigits(d)
+	if err != nil {
+		return err
+	}
+	if len(digits) == 42 { // Tron's own form
+		digits = bytes.TrimPrefix(digits, []byte("41"))
+	}
+	return decodeHex(l.Contract[12:], digits)
 }
 
 func (l *LogDecoder) topic(d *jx.Decoder) error {

@@ -32,12 +32,8 @@ func (f *fetch) readProven(ctx context.Context, filter filter, blocks chain.Rang
 	tail := blocks
 	if a.logs > 0 {
 		tail.From = a.lastBlock + 1
-		// Some providers cut an answer at a round number of logs, in the middle of a block.
-		if a.logs%1000 == 0 && a.lastBlock > blocks.From {
-			return a.lastBlock - 1, a.logs, nil
-		}
 		// The next call covers the tail at no cost.
-		if tail.Empty() || blocks.To < f.result.Through {
+		if tail.Empty() || a.cut || blocks.To < f.result.Through {
 			return a.lastBlock, a.logs, nil
 		}
 	}

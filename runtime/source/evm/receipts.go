@@ -1,6 +1,7 @@
 package evm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -29,16 +30,19 @@ func BlockReceipts(ctx context.Context, e *rpc.Endpoint, block uint64, visit fun
 	}})
 }
 
-// retryReceipts is how long an endpoint that refused receipts is left to the log filter.
-const retryReceipts = time.Hour
+// An endpoint is left to the log filter for so long after it refused receipts, or could not be reached for them.
+const (
+	afterRefusal = time.Hour
+	afterOutage  = time.Minute
+)
 
 // byReceipts does a recheck from receipts, which hold the logs that a node's filter index misses.
 // It reports false where the filter has to do.
 func (s *Source) byReceipts(ctx context.Context, f *fetch) (bool, error) {
 	f.mu.Lock()
-	refusedAt := f.noReceiptsAt
+	resting := time.Now().Before(f.noReceiptsUntil)
 	f.mu.Unlock()
-	if !f.query.Recheck || s.Receipts == nil || time.Since(refusedAt) < retryReceipts {
+	if !f.query.Recheck || f.query.Parties != nil || s.Receipts == nil || resting {
 		return false, nil
 	}
 	started := time.Now()
@@ -51,18 +55,31 @@ func (s *Source) byReceipts(ctx context.Context, f *fetch) (bool, error) {
 				return f.read(l, &f.result.Events)
 			})
 		})
-		if rpc.Is(err, rpc.Refused) || rpc.Is(err, rpc.TooLarge) || rpc.Is(err, rpc.Unreachable) {
-			f.mu.Lock()
-			f.noReceiptsAt, f.result.Events = time.Now(), chain.Events{}
-			f.mu.Unlock()
-			return false, nil
+		if ctx.Err() != nil || rpc.Is(err, rpc.Throttled) {
+			return false, cmp.Or(ctx.Err(), err)
 		}
 		if err != nil {
-			return false, err
+			f.result.Events = chain.Events{}
+			f.restReceipts(err)
+			return false, nil
 		}
 		if time.Since(started) >= source.EnoughTime {
 			f.result.Through = block
 		}
 	}
 	return true, nil
+}
+
+func (n *node) restReceipts(err error) {
+	// A node that lacks a block's receipts may have pruned them, and still have those of later blocks.
+	if rpc.Is(err, rpc.Behind) {
+		return
+	}
+	rest := afterRefusal
+	if rpc.Is(err, rpc.Unreachable) {
+		rest = afterOutage
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.noReceiptsUntil = time.Now().Add(rest)
 }

@@ -17,6 +17,8 @@ import (
 type Source struct {
 	// Receipts reads all of a block's logs by another route than the log filter. If it is set, rechecks use it.
 	Receipts Receipts
+	// Finalized, if set, gives the height of the newest final block on a node that lacks the finalized tag.
+	Finalized func(context.Context, *rpc.Endpoint) (uint64, error)
 
 	network *chain.Network
 	pool    *rpc.Pool
@@ -32,8 +34,8 @@ type node struct {
 	// lacked is the oldest block that a node behind the endpoint was found to lack, at lackedAt or a little before.
 	lacked   uint64
 	lackedAt time.Time
-	// noReceiptsAt is when the endpoint last refused to give receipts.
-	noReceiptsAt time.Time
+	// noReceiptsUntil is when an endpoint that failed to give receipts is asked for them again.
+	noReceiptsUntil time.Time
 }
 
 // receiptsFrom is the block time from which a recheck block by block costs few enough calls.
@@ -52,6 +54,9 @@ func New(network *chain.Network, endpoints []config.Endpoint) (*Source, error) {
 	if network.BlockTime >= receiptsFrom {
 		s.Receipts = BlockReceipts
 	}
+	if chain.Known(network.Slug) == nil {
+		s.Finalized = assumeFinalized
+	}
 	return s, nil
 }
 
@@ -65,7 +70,7 @@ func (s *Source) identify(ctx context.Context, e *rpc.Endpoint) error {
 		return err
 	}})
 	if err == nil && int64(id) != s.network.ID {
-		return e.Fail(rpc.WrongChain, "it serves chain %d, and %s is chain %d", id, s.network.Slug, s.network.ID)
+		return e.Fail(rpc.WrongChain, "it serves chain %d, and the network is chain %d", id, s.network.ID)
 	}
 	return err
 }
@@ -88,13 +93,19 @@ func (s *Source) Header(ctx context.Context, number uint64) (h chain.Header, err
 // assumedFinalDepth stands in for the finalized tag on a network outside the registry whose nodes lack it.
 const assumedFinalDepth = 256
 
+func assumeFinalized(ctx context.Context, e *rpc.Endpoint) (uint64, error) {
+	head, err := tagged(ctx, e, "latest")
+	return head.Number - min(head.Number, assumedFinalDepth), err
+}
+
 // Finality implements source.Source.
 func (s *Source) Finality(ctx context.Context) (final chain.Header, safe uint64, err error) {
 	err = s.pool.Do(ctx, "finality", func(e *rpc.Endpoint) (err error) {
 		final, err = tagged(ctx, e, "finalized")
-		if (rpc.Is(err, rpc.Refused) || rpc.Is(err, rpc.Behind)) && chain.Known(s.network.Slug) == nil {
-			if final, err = tagged(ctx, e, "latest"); err == nil {
-				final, err = tagged(ctx, e, quantity(final.Number-min(final.Number, assumedFinalDepth)))
+		if (rpc.Is(err, rpc.Refused) || rpc.Is(err, rpc.Behind)) && s.Finalized != nil {
+			var number uint64
+			if number, err = s.Finalized(ctx, e); err == nil {
+				final, err = tagged(ctx, e, quantity(number))
 			}
 		}
 		safe = final.Number
@@ -110,9 +121,10 @@ func (s *Source) Finality(ctx context.Context) (final chain.Header, safe uint64,
 }
 
 // persist repeats a call that reached a node without the block, since a balancer may pick another the next time.
+// It also sits out a short throttle: a proof takes more calls in a row than some plans allow in a second.
 func persist[T any](call func() (T, error)) (result T, err error) {
 	for range 4 {
-		if result, err = call(); !rpc.Is(err, rpc.Behind) {
+		if result, err = call(); !rpc.Is(err, rpc.Behind) && !rpc.Brief(err) {
 			break
 		}
 	}

@@ -44,6 +44,7 @@ type budget struct {
 	restEnds time.Time
 }
 
+// budgetTick is how long a call stands back for a more urgent one before it looks again.
 const budgetTick = 5 * time.Millisecond
 
 func (b *budget) take(ctx context.Context, calls int) error {
@@ -60,8 +61,11 @@ func (b *budget) take(ctx context.Context, calls int) error {
 		if wait <= 0 && slices.Max(append(b.waiting[:p:p], 0)) == 0 {
 			break
 		}
+		if wait <= 0 {
+			wait = budgetTick
+		}
 		b.mu.Unlock()
-		err := Sleep(ctx, max(wait, budgetTick))
+		err := Sleep(ctx, wait)
 		b.mu.Lock()
 		if err != nil {
 			return err

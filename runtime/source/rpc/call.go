@@ -7,11 +7,47 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/go-faster/jx"
 )
 
-const maxBatch = 50
+const (
+	maxBatch = 50
+	// regrowAfter is the number of full batches after which a size that was lowered is doubled.
+	regrowAfter = 64
+	// throttledTries bounds the short waits of CallAll that no success comes between.
+	throttledTries = 8
+)
+
+// batchSize learns how many calls an endpoint takes in one request.
+type batchSize struct {
+	mu                    sync.Mutex
+	size, most, successes int
+}
+
+func (b *batchSize) get() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.size
+}
+
+func (b *batchSize) failed(calls int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.size, b.successes = max(calls/2, 1), 0
+}
+
+func (b *batchSize) succeeded(calls int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if calls < b.size {
+		return
+	}
+	if b.successes++; b.successes >= regrowAfter {
+		b.size, b.successes = min(2*b.size, b.most), 0
+	}
+}
 
 // Call is one JSON-RPC call.
 type Call struct {
@@ -47,19 +83,28 @@ var errNoBatch = errors.New("no batch")
 // CallAll makes the calls, in batches as large as the node takes, and stops at the first failure.
 // Nothing may rest on a batch reaching one node: balancers split them. A call may be decoded twice.
 func (e *Endpoint) CallAll(ctx context.Context, calls []Call) error {
-	for len(calls) > 0 {
-		n := min(len(calls), int(e.batchSize.Load()))
+	for throttles := 0; len(calls) > 0; {
+		n := min(len(calls), e.batchSize.get())
 		var err error
 		if n == 1 {
 			err = e.Call(ctx, calls[0])
-		} else if err = e.batch(ctx, calls[:n]); errors.Is(err, errNoBatch) {
-			e.batchSize.Store(int64(n / 2))
-			continue
+		} else {
+			err = e.batch(ctx, calls[:n])
 		}
-		if err != nil {
+		switch {
+		case err == nil:
+			e.batchSize.succeeded(n)
+			calls, throttles = calls[n:], 0
+		case errors.Is(err, errNoBatch):
+			e.batchSize.failed(n)
+		// A batch that is larger than a plan's rate never gets through, and to give up would waste the calls before it.
+		case Brief(err) && throttles < throttledTries:
+			if throttles++; n > 1 {
+				e.batchSize.failed(n)
+			}
+		default:
 			return err
 		}
-		calls = calls[n:]
 	}
 	return nil
 }

@@ -8,8 +8,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,10 +35,10 @@ type Endpoint struct {
 
 	name      string
 	headers   map[string]string
-	redactor  *strings.Replacer
+	redactor  *regexp.Regexp
 	client    *http.Client
 	budget    budget
-	batchSize atomic.Int64
+	batchSize batchSize
 	throttles atomic.Int64
 	calls     [DeepSearch + 1]atomic.Uint64
 	failures  atomic.Uint64
@@ -51,11 +51,12 @@ func newEndpoint(index int, cfg config.Endpoint, client *http.Client) (*Endpoint
 		return nil, fmt.Errorf("%s: it is no http or https URL", name)
 	}
 	e := &Endpoint{URL: u, name: name, headers: cfg.Headers, redactor: newRedactor(u, cfg.Headers), client: client}
-	e.batchSize.Store(maxBatch)
+	e.batchSize.most = maxBatch
 	if cfg.RequestsPerSecond > 0 {
 		e.budget.limiter = rate.NewLimiter(rate.Limit(cfg.RequestsPerSecond), 1)
-		e.batchSize.Store(int64(min(maxBatch, cfg.RequestsPerSecond)))
+		e.batchSize.most = min(maxBatch, cfg.RequestsPerSecond)
 	}
+	e.batchSize.size = e.batchSize.most
 	return e, nil
 }
 
@@ -92,10 +93,11 @@ func (e *Endpoint) note(err error) error {
 	if !ok {
 		return e.Fail(Refused, "unreadable answer: %v", err)
 	}
-	if failure.retryAfter > 0 {
-		e.budget.rest(min(failure.retryAfter, longestRest))
-	} else if failure.Kind == Throttled {
-		e.budget.rest(Backoff(250*time.Millisecond, 30*time.Second, int(e.throttles.Add(1))))
+	if failure.rest <= 0 && failure.Kind == Throttled {
+		failure.rest = Backoff(250*time.Millisecond, 30*time.Second, int(e.throttles.Add(1)))
+	}
+	if failure.rest > 0 {
+		e.budget.rest(min(failure.rest, longestRest))
 	}
 	return failure
 }
@@ -128,7 +130,7 @@ func (e *Endpoint) exchange(ctx context.Context, to *url.URL, body []byte, answe
 	}
 	text := answer.String()
 	failure := e.Fail(classify(response.StatusCode, text), "HTTP %d: %s", response.StatusCode, text)
-	failure.retryAfter = parseRetryAfter(response.Header.Get("Retry-After"))
+	failure.rest = parseRetryAfter(response.Header.Get("Retry-After"))
 	return failure
 }
 

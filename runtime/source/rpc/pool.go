@@ -4,6 +4,7 @@ package rpc
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -42,8 +43,14 @@ const verifyEvery = 10 * time.Minute
 // anyTask is the kind of a setback that holds for all work.
 const anyTask = ""
 
+// headTask is the kind of work that shows a node to have stopped.
+const headTask = "head"
+
 // NewPool makes a pool. No endpoint is used until identify has found it to be on the right chain.
 func NewPool(endpoints []config.Endpoint, identify func(context.Context, *Endpoint) error) (*Pool, error) {
+	if len(endpoints) == 0 {
+		return nil, errors.New("rpc: give at least one endpoint")
+	}
 	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:forcetypeassert,errcheck // documented
 	transport.MaxIdleConnsPerHost = 16
 	// A redirect would carry the key headers to another host.
@@ -125,7 +132,8 @@ func (p *Pool) record(t task, failed bool) {
 	p.setbacks[t] = setback{failures, time.Now().Add(Backoff(5*time.Second, 10*time.Minute, failures))}
 }
 
-// ranked puts the endpoints that rest last, and before them those that failed lately.
+// ranked puts the endpoints that rest last, and before them those that failed lately. Of the others, those
+// whose head is old come last: they would answer without an error, as with a finalized block that never moves.
 func (p *Pool) ranked(kind string, endpoints []*Endpoint) []*Endpoint {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -135,7 +143,10 @@ func (p *Pool) ranked(kind string, endpoints []*Endpoint) []*Endpoint {
 		return max(left(p.setbacks[task{e, kind}].until), left(p.setbacks[task{e, anyTask}].until))
 	}
 	return slices.SortedStableFunc(slices.Values(endpoints), func(a, b *Endpoint) int {
-		return cmp.Or(cmp.Compare(left(a.budget.restsUntil()), left(b.budget.restsUntil())), cmp.Compare(setback(a), setback(b)))
+		return cmp.Or(
+			cmp.Compare(left(a.budget.restsUntil()), left(b.budget.restsUntil())),
+			cmp.Compare(setback(a), setback(b)),
+			cmp.Compare(left(p.setbacks[task{a, headTask}].until), left(p.setbacks[task{b, headTask}].until)))
 	})
 }
 
@@ -146,7 +157,7 @@ const stuckAfter = time.Minute
 // A node that has stopped gives no error, so only its head shows it.
 func (p *Pool) Head(ctx context.Context, atLeast uint64, read func(*Endpoint) (chain.Header, error)) (chain.Header, error) {
 	var best *chain.Header
-	err := p.Do(ctx, "head", func(e *Endpoint) error {
+	err := p.Do(ctx, headTask, func(e *Endpoint) error {
 		head, err := read(e)
 		if err != nil {
 			return err

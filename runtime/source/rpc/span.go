@@ -6,9 +6,12 @@ import "sync"
 type Span struct {
 	mu     sync.Mutex
 	blocks uint64
-	// refused is the smallest size that failed lately, or 0. Growth closes in on it instead of running into it.
-	refused   uint64
-	failures  int
+	// accepted and refused are the largest size that worked and the smallest that failed, lately; or 0.
+	// Growth closes in on the limit between them instead of running into it.
+	accepted, refused uint64
+	// suspect is the size of a failure that no success as large has followed, or 0.
+	suspect uint64
+	// successes counts the calls near the present size since the last refusal.
 	successes int
 }
 
@@ -35,40 +38,54 @@ func (s *Span) Blocks() uint64 {
 func (s *Span) Succeeded(blocks uint64, results int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.failures = 0
-	if s.successes++; s.successes >= forgetAfter {
+	if blocks >= s.suspect {
+		s.suspect = 0
+	}
+	// The short calls that follow the head say nothing of the limit that a backfill has met.
+	if 2*blocks < s.blocks {
+		return
+	}
+	s.accepted = max(s.accepted, blocks)
+	if s.successes++; s.successes >= forgetAfter || blocks >= s.refused {
 		s.refused = 0
 	}
 	next := 2 * blocks
 	switch {
 	case results > 4*smallAnswer:
-		s.blocks = max(blocks/2, 1)
+		s.blocks, s.accepted = max(blocks/2, 1), 0
 		return
 	case results > smallAnswer:
 		return
-	case results < smallAnswer/8 && s.successes < forgetAfter:
+	case s.successes == forgetAfter:
+		next = blocks + blocks/8 + 1 // if the limit is still there, one call finds that out
+	case results < smallAnswer/8:
 		next = 8 * blocks
 	}
 	if s.refused > 0 && next >= s.refused {
 		if next = (blocks + s.refused) / 2; next < blocks+blocks/16 {
 			return // too little gain to risk a call for
 		}
-		next = min(next, s.refused-1)
 	}
 	s.blocks = min(max(s.blocks, next), widestSpan)
 }
 
-// Failed notes an error for so many blocks. The size is halved if the node asked for that, or failed before.
+// Failed notes an error for so many blocks. If the node asked for that, or failed before, the size
+// is halved, or taken back to the last that worked where that is more.
 func (s *Span) Failed(blocks uint64, err error) {
 	if Is(err, Behind) || Is(err, Throttled) {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.failures++; s.failures > 1 || Is(err, TooLarge) {
-		s.blocks, s.successes = max(blocks/2, 1), 0
-		if !Is(err, Unreachable) { // an outage says nothing of the node's limits
-			s.refused = blocks
-		}
+	repeated := s.suspect != 0
+	if s.suspect = blocks; !repeated && !Is(err, TooLarge) {
+		return
+	}
+	if s.accepted >= blocks {
+		s.accepted = 0
+	}
+	s.blocks, s.refused, s.successes = max(blocks/2, s.accepted, 1), blocks, 0
+	if blocks == 1 {
+		s.refused = 0 // the size was not the trouble
 	}
 }
