@@ -3,6 +3,7 @@ package devnet
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -75,6 +76,9 @@ func isHash(ref string) bool { return len(ref) == 66 }
 
 // height resolves a tag or a number.
 func (v view) height(ref string) (uint64, error) {
+	if v.node.tron && (ref == "safe" || ref == "pending") {
+		return 0, fmt.Errorf("TAG %s not supported", ref)
+	}
 	switch ref {
 	case "latest", "pending":
 		return v.head, nil
@@ -119,7 +123,7 @@ func (v view) heights(req request) (from, to uint64) {
 			from, to, _ = f.span(v)
 			return from, to
 		}
-	case strings.HasPrefix(req.Method, "eth_getBlock") && len(req.Params) > 0:
+	case (strings.HasPrefix(req.Method, "eth_getBlock") || req.Method == TronInfos) && len(req.Params) > 0:
 		_ = json.Unmarshal(req.Params[0], &ref)
 	}
 	from, _ = v.height(ref)
@@ -204,13 +208,17 @@ func (a answerer) selected(f filter) ([]*Block, error) {
 			return nil, &Error{Code: -32602, Message: "invalid argument 0: give either a blockHash or fromBlock and toBlock"}
 		}
 		b, err := a.find(f.BlockHash)
+		if b == nil && a.node.tron {
+			return nil, &Error{Code: -32602, Message: "invalid blockHash"}
+		}
 		if b == nil {
 			return nil, cmp.Or[error](err, &Error{Code: -32000, Message: "unknown block"})
 		}
 		return []*Block{b}, nil
 	}
 	from, to, err := f.span(a.view)
-	lagging := a.fault.Head != 0
+	// java-tron never refuses blocks that it lacks.
+	lagging := a.fault.Head != 0 || a.node.tron
 	switch limit := a.node.opts.MaxRange; {
 	case err != nil:
 		return nil, err
@@ -218,6 +226,8 @@ func (a answerer) selected(f filter) ([]*Block, error) {
 		return nil, &Error{Code: -32602, Message: "invalid block range params"}
 	case to > a.head && !lagging:
 		return nil, &Error{Code: -32602, Message: "block range extends beyond current head block"}
+	case limit > 0 && to >= from+limit && a.node.tron:
+		return nil, fmt.Errorf("exceed max block range: %d", limit)
 	case limit > 0 && to >= from+limit:
 		return nil, fmt.Errorf("exceed maximum block range %d", limit)
 	}
@@ -239,6 +249,9 @@ func (a answerer) call(params []json.RawMessage) (any, error) {
 	ref := "latest"
 	if err := decodeParams(params, []any{&message, &ref}[:min(max(len(params), 1), 2)]...); err != nil {
 		return nil, err
+	}
+	if a.node.tron && ref != "latest" {
+		return nil, errors.New("only the tag latest is supported")
 	}
 	b, err := a.find(ref)
 	if b == nil {

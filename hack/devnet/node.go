@@ -1,4 +1,4 @@
-// Package devnet is a simulated EVM node for tests and the demo. It runs no contracts: it holds the logs
+// Package devnet is a simulated EVM or Tron node for tests and the demo. It runs no contracts: it holds the logs
 // that it is told to mine, in memory, and answers JSON-RPC from them, with faults on request.
 package devnet
 
@@ -59,6 +59,8 @@ type Node struct {
 	opts Options
 	// anchor, if set, is the hash of block opts.Head, which a recording names as its first parent.
 	anchor Hash
+	// tron makes the node answer as java-tron does.
+	tron bool
 
 	mu sync.Mutex
 	// mined are the canonical blocks above opts.Head. A view may hold the slice, so it is never overwritten.
@@ -155,6 +157,9 @@ func (n *Node) hashOf(number, forks uint64) Hash {
 		return n.anchor
 	}
 	h := Keccak(fmt.Sprint("devnet block ", n.opts.ChainID, n.opts.Seed, forks, number))
+	if n.tron {
+		binary.BigEndian.PutUint64(h[:], number)
+	}
 	binary.BigEndian.PutUint64(h[24:], binary.BigEndian.Uint64(h[:])^number)
 	return h
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 const maxRequest = 5 << 20
@@ -46,7 +47,7 @@ type Fault struct {
 	Body string
 	// Head, unless zero, answers as a node at that height would, with no error: logs stop there and later blocks are null.
 	Head uint64
-	// Logs rewrites the logs of each block in eth_getLogs and eth_getBlockReceipts. It may change its argument.
+	// Logs rewrites the logs of each block in eth_getLogs, eth_getBlockReceipts and TronInfos. It may change its argument.
 	Logs func([]Log) []Log
 }
 
@@ -83,14 +84,19 @@ type request struct {
 	Params []json.RawMessage `json:"params"`
 }
 
-// ServeHTTP answers JSON-RPC on any path.
+// ServeHTTP answers JSON-RPC on any path. A Tron node goes by the path's end.
 func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		http.Error(w, "This is a simulated JSON-RPC node; use POST.", http.StatusMethodNotAllowed)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	requests, batch, err := readRequests(http.MaxBytesReader(w, r.Body, maxRequest))
+	r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
+	if n.tron && !strings.HasSuffix(r.URL.Path, "/jsonrpc") {
+		n.serveWallet(w, r)
+		return
+	}
+	requests, batch, err := readRequests(r.Body)
 	if err != nil {
 		_, _ = w.Write(appendAnswer(nil, nil, nil, err))
 		return
@@ -156,11 +162,15 @@ func (n *Node) answer(req request, fault Fault) (any, error) {
 	if fault.Null {
 		return nil, nil
 	}
-	c := answerer{view: n.view(), fault: fault}
+	return n.answerer(fault).dispatch(req.Method, req.Params)
+}
+
+func (n *Node) answerer(fault Fault) answerer {
+	a := answerer{view: n.view(), fault: fault}
 	if fault.Head != 0 {
-		c.head = min(c.head, fault.Head)
+		a.head = min(a.head, fault.Head)
 	}
-	return c.dispatch(req.Method, req.Params)
+	return a
 }
 
 func appendAnswer(out []byte, id json.RawMessage, result any, err error) []byte {

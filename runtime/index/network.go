@@ -10,7 +10,9 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/ingest"
 	"github.com/scanner-operator/scanner-operator/runtime/sanctions"
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
+	"github.com/scanner-operator/scanner-operator/runtime/source"
 	"github.com/scanner-operator/scanner-operator/runtime/source/evm"
+	"github.com/scanner-operator/scanner-operator/runtime/source/tron"
 )
 
 // network is one network's reader and writer.
@@ -20,7 +22,7 @@ type network struct {
 }
 
 func (x *Index) openNetwork(ctx context.Context, n *chain.Network, cfg config.Network) (*network, error) {
-	src, err := evm.New(n, cfg.RPC)
+	src, err := newSource(n, cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -35,6 +37,15 @@ func (x *Index) openNetwork(ctx context.Context, n *chain.Network, cfg config.Ne
 		return nil, err
 	}
 	return &network{loop: loop, Network: &screen.Network{Network: n, Ledger: ledger, Progress: loop.Progress, StaleAfter: cfg.StaleAfter}}, nil
+}
+
+func newSource(n *chain.Network, cfg config.Network) (source.Source, error) {
+	switch n.Family {
+	case chain.Tron:
+		return tron.New(n, cfg.RPC)
+	default:
+		return evm.New(n, cfg.RPC)
+	}
 }
 
 func (n *network) run(ctx context.Context) { n.loop.Run(ctx) }

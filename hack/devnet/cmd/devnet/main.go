@@ -1,4 +1,4 @@
-// Command devnet serves a simulated Ethereum and a simulated sanctions list, so that the demo needs no internet.
+// Command devnet serves simulated chains and a simulated sanctions list, so that the demo needs no internet.
 package main
 
 import (
@@ -38,9 +38,11 @@ func run(listen string, seed uint64) error {
 	}
 	ethereum := newEthereum(seed, time.Now())
 	go ethereum.run(ctx)
+	tron := newTron(seed, time.Now())
+	go tron.run(ctx)
 	fmt.Printf("Serving on http://%s\n%s", listener.Addr(), description())
 
-	server := &http.Server{Handler: routes(ethereum), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: routes(ethereum, tron), ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -48,9 +50,10 @@ func run(listen string, seed uint64) error {
 	return nil
 }
 
-func routes(ethereum *ethereum) http.Handler {
+func routes(ethereum, tron *liveChain) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/ethereum", ethereum.node)
+	mux.Handle("/tron/", tron.node)
 	mux.Handle("GET /sanctions.txt", text(sanctionsList()))
 	mux.Handle("GET /{$}", text(description()))
 	return mux
