@@ -62,13 +62,14 @@ func (k *Keeper[E, L]) fetch(ctx context.Context, i int) error {
 	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
 		return fmt.Errorf("urls[%d] is no http or https URL", i)
 	}
-	if err := k.get(req, &k.downloads[i]); err != nil {
+	if err := k.get(req, i); err != nil {
 		return fmt.Errorf("urls[%d] (%s): %w", i, req.URL.Hostname(), err)
 	}
 	return nil
 }
 
-func (k *Keeper[E, L]) get(req *http.Request, last *download[E]) error {
+func (k *Keeper[E, L]) get(req *http.Request, i int) error {
+	last := &k.downloads[i]
 	req.Header.Set("User-Agent", "scanner-operator/"+version.Version)
 	if last.ETag != "" {
 		req.Header.Set("If-None-Match", last.ETag)
@@ -87,7 +88,7 @@ func (k *Keeper[E, L]) get(req *http.Request, last *download[E]) error {
 		return fmt.Errorf("the server answered HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
 	}
 	body := &watchedBody{Reader: resp.Body}
-	part, err := k.kind.Parse(body)
+	part, err := k.kind.read(body, fmt.Sprintf("%s.urls[%d]", k.kind.Name, i))
 	if body.err != nil {
 		return withoutURL(body.err)
 	}

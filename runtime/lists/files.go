@@ -17,7 +17,7 @@ import (
 func (k *Keeper[E, L]) readFiles() ([]Part[E], error) {
 	var parts []Part[E]
 	read := func(key string, r io.Reader) error {
-		part, err := k.kind.Parse(r)
+		part, err := k.kind.read(r, key)
 		if err == nil {
 			parts = append(parts, part)
 			return nil

@@ -45,10 +45,20 @@ type Kind[E, L any] struct {
 	Name string
 	// Parse reads one source to its end.
 	Parse func(io.Reader) (Part[E], error)
+	// Credit, if set, is told where the entries just parsed came from: a ConfigMap's key, or a URL's position.
+	Credit func(entries []E, origin string)
 	// Merge puts the entries of all sources into one canonical order, or refuses them as a list.
 	Merge func([]E) ([]E, error)
 	// Build makes the readers' immutable view of merged entries.
 	Build func(entries []E, updatedAt time.Time) *L
+}
+
+func (kind Kind[E, L]) read(r io.Reader, origin string) (Part[E], error) {
+	part, err := kind.Parse(r)
+	if err == nil && kind.Credit != nil {
+		kind.Credit(part.Entries, origin)
+	}
+	return part, err
 }
 
 // Keeper holds the last good copy of a list, and replaces it whole.
@@ -94,6 +104,14 @@ func Open[E, L any](kind Kind[E, L], sources config.Lists, stateDir string, log 
 
 // List returns the list, or nil before the first load. The pointer changes only when the entries do.
 func (k *Keeper[E, L]) List() *L { return k.view.Load().list }
+
+// OwnList is List, but nil while the only copy at hand came from other sources than those configured.
+func (k *Keeper[E, L]) OwnList() *L {
+	if v := k.view.Load(); !v.foreign {
+		return v.list
+	}
+	return nil
+}
 
 // Status reports on the list, which is fresh until staleAfter has passed since its last good load.
 func (k *Keeper[E, L]) Status(staleAfter time.Duration) link.ListStatus {

@@ -60,6 +60,21 @@ func (r Row) Cell(headings ...string) string {
 	return ""
 }
 
+// Columns counts the columns under any of the headings.
+func (r Row) Columns(headings ...string) (n int) {
+	for _, name := range r.header {
+		if slices.Contains(headings, name) {
+			n++
+		}
+	}
+	return n
+}
+
+// Overflows reports a value beyond the header's last column, as a separator outside quotes leaves.
+func (r Row) Overflows() bool {
+	return len(r.cells) > len(r.header) && tidy(strings.Join(r.cells[len(r.header):], "")) != ""
+}
+
 // ReadTable visits the rows of a text with one address a line, or of a CSV file with a column of them.
 // Titles and a header may precede the first address. After it, every row must make sense.
 func ReadTable(text string, visit func(Row) error) error {
@@ -160,12 +175,23 @@ func (t *table) read(cells []string) (row Row, ok bool, err error) {
 			return row, false, fmt.Errorf(`there is an address outside column %d; keep addresses in one column, headed "address"`, t.column+1)
 		}
 	}
-	if value == "" || namesAddress(value) { // files that were joined repeat their header
+	if namesAddress(value) { // files that were joined each bring their header
+		t.setHeader(cells)
+		return row, false, nil
+	}
+	if value == "" {
 		return row, false, nil
 	}
 	row = Row{header: t.header, cells: cells}
 	row.Family, row.Address, err = Classify(value)
 	return row, err == nil, err
+}
+
+func (t *table) setHeader(cells []string) {
+	t.header = make([]string, len(cells))
+	for i, cell := range cells {
+		t.header[i] = heading(cell)
+	}
 }
 
 // findColumn takes a row without an address for a title or the header, and settles the column on the first with one.
@@ -176,10 +202,7 @@ func (t *table) findColumn(cells []string) error {
 			return nil // a line of units or notes under the header
 		}
 		if tidy(strings.Join(cells, "")) != "" {
-			t.header = make([]string, len(cells))
-			for i, cell := range cells {
-				t.header[i] = heading(cell)
-			}
+			t.setHeader(cells)
 		}
 		return nil
 	}
