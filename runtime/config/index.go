@@ -77,4 +77,4 @@ type Screening struct {
 }
 
 // DefaultScreening is what a spec gets for the fields that it leaves out.
-var DefaultScreening = Screening{MinUSD: 10, MinShare: 0.01, ServiceCounterparties: 1000, ServicePassShare: 0.1, LiveReadsPerMinute: 300}
+var DefaultScreening = Screening{MinUSD: 10, MinShare: 0.01, ServiceCounterparties: 500, ServicePassShare: 0.1, LiveReadsPerMinute: 300}
