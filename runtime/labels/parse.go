@@ -27,6 +27,7 @@ const (
 
 var (
 	tagPackMark = regexp.MustCompile(`(^|[\r\n{,])\s*"tags"\s*:|(^|[\r\n])[ \t]*tags[ \t]*:`)
+	jsonStart   = regexp.MustCompile(`^\s*[\[{]\s*[{"]`)
 	// urlLike is wide on purpose: a list's name is shown to every caller, and a URL may hold a key.
 	urlLike = regexp.MustCompile(`(?i)://|\bwww\.|\.\w+(:\d+)?[/?]|=`)
 )
@@ -65,6 +66,8 @@ func parse(r io.Reader) (part lists.Part[Label], err error) {
 		err = errors.New("this is an HTML page or other markup, not a CSV file or a TagPack")
 	case strings.Contains(text, "tags") && tagPackMark.MatchString(text):
 		err = p.tagPacks(text)
+	case jsonStart.MatchString(text):
+		err = errors.New("it is JSON without tags, perhaps an error message; give a CSV file or a TagPack")
 	default:
 		err = p.table(text)
 	}

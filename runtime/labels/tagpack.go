@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -120,7 +121,7 @@ func (p *parser) tag(node *yaml.Node, tag fields, source string) error {
 	}
 	l := Label{Name: cmp.Or(tag.text("label"), tag.text("actor")), Source: source}
 	// Published packs have slips that their users cannot correct, and one must not hold back the rest.
-	if l.Family, l.Address, err = lists.Classify(tag.text("address")); err != nil {
+	if l.Family, l.Address, err = lists.Classify(tag.text("address")); err != nil && !tag.isOtherCoin(err) {
 		if errors.Is(err, lists.ErrNoAddress) {
 			err = errors.New("its address has no known shape")
 		}
@@ -131,6 +132,12 @@ func (p *parser) tag(node *yaml.Node, tag fields, source string) error {
 		categories = []string{"mention"}
 	}
 	return p.add(node.Line, l, categories...)
+}
+
+// isOtherCoin excuses an address of no known shape, such as an EOS account's name, by the tag's network.
+func (f fields) isOtherCoin(fault error) bool {
+	network := strings.ToUpper(cmp.Or(f.text("network"), f.text("currency")))
+	return errors.Is(fault, lists.ErrNoAddress) && !slices.Contains([]string{"", "ETH", "TRX", "SOL"}, network)
 }
 
 // with gives the fields of a mapping, and those of f that it does not set itself.
