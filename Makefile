@@ -9,7 +9,7 @@ TOOLS := $(SCANNER_TOOLS)/bin
 SCRIPTS := .ci/run hack/native-cluster $(wildcard hack/*.sh hack/demo/*.sh)
 PACKAGES ?= ./...
 
-.PHONY: help build images generate check-generated lint test e2e demo demo-down
+.PHONY: help build images generate check-generated lint test test-geth e2e demo demo-down
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -37,6 +37,10 @@ lint: ## Lint the Go code, the scripts and the chart
 test: ## Run the unit and envtest suites
 	hack/tools.sh kube-apiserver etcd
 	KUBEBUILDER_ASSETS=$(TOOLS) go test -vet=off $(TESTFLAGS) $(PACKAGES)
+
+test-geth: ## Lint and run the tests against a real go-ethereum node
+	hack/tools.sh golangci-lint
+	cd test/geth && $(TOOLS)/golangci-lint run --allow-serial-runners && go test -vet=off $(TESTFLAGS) .
 
 e2e: ## Test the chart and both images in real Pods
 	hack/e2e.sh $(if $(RUN),-test.run '$(RUN)')
