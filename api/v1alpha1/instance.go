@@ -34,7 +34,7 @@ type ScannerInstance struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.sanctions)",fieldPath=".sanctions",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.storage)",fieldPath=".storage",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.indexResources)",fieldPath=".indexResources",message="beside networkSetRef this belongs on the set, as resources"
-// +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || has(oldSelf.networkSetRef) || self.?storage.?className.orValue('-') == oldSelf.?storage.?className.orValue('-')",fieldPath=".storage.className",message="a volume cannot change its class"
+// +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || has(oldSelf.networkSetRef) || (has(self.storage) && has(self.storage.className) ? self.storage.className : '') == (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className : '')",fieldPath=".storage.className",message="a volume cannot change its class"
 type ScannerInstanceSpec struct {
 	// Networks are the chains to index and serve. Beside networkSetRef they hold names only,
 	// and pick from the set's networks; the default is then all of them.

@@ -27,7 +27,7 @@ type ScannerNetworkSet struct {
 }
 
 // ScannerNetworkSetSpec says what to index.
-// +kubebuilder:validation:XValidation:rule="self.?storage.?className.orValue('-') == oldSelf.?storage.?className.orValue('-')",fieldPath=".storage.className",message="a volume cannot change its class"
+// +kubebuilder:validation:XValidation:rule="(has(self.storage) && has(self.storage.className) ? self.storage.className : '') == (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className : '')",fieldPath=".storage.className",message="a volume cannot change its class"
 type ScannerNetworkSetSpec struct {
 	// Networks are the chains to index.
 	// +kubebuilder:validation:MinItems=1

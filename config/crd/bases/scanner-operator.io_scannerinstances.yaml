@@ -656,8 +656,10 @@ spec:
               rule: '!has(self.networkSetRef) || !has(self.indexResources)'
             - fieldPath: .storage.className
               message: a volume cannot change its class
-              rule: has(self.networkSetRef) || has(oldSelf.networkSetRef) || self.?storage.?className.orValue('-')
-                == oldSelf.?storage.?className.orValue('-')
+              rule: 'has(self.networkSetRef) || has(oldSelf.networkSetRef) || (has(self.storage)
+                && has(self.storage.className) ? self.storage.className : '''') ==
+                (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className
+                : '''')'
           status:
             default:
               observedGeneration: -1

@@ -430,7 +430,9 @@ spec:
             x-kubernetes-validations:
             - fieldPath: .storage.className
               message: a volume cannot change its class
-              rule: self.?storage.?className.orValue('-') == oldSelf.?storage.?className.orValue('-')
+              rule: '(has(self.storage) && has(self.storage.className) ? self.storage.className
+                : '''') == (has(oldSelf.storage) && has(oldSelf.storage.className)
+                ? oldSelf.storage.className : '''')'
           status:
             default:
               observedGeneration: -1
