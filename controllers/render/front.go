@@ -19,6 +19,10 @@ const NeedsAnnotation = "scanner-operator.io/needs-digest"
 // drainSeconds keeps a stopping front serving until every node has taken it out of the Service.
 const drainSeconds = 3
 
+// settleSeconds lets every node put a new front into the Service, which kube-proxy does up to a second after the
+// Pod is ready. Until then the instance must not be Ready, nor an old front stop.
+const settleSeconds = 2
+
 // FrontChildren are the objects of an instance's front.
 type FrontChildren = Children[*appsv1ac.DeploymentApplyConfiguration]
 
@@ -39,7 +43,7 @@ func FrontOf(instance *v1alpha1.ScannerInstance, settings config.Front, workload
 			WithLabels(labels).WithOwnerReferences(Front.ownedBy(instance)).
 			WithAnnotations(map[string]string{NeedsAnnotation: needs}).
 			WithSpec(appsv1ac.DeploymentSpec().
-				WithReplicas(workload.Replicas).
+				WithReplicas(workload.Replicas).WithMinReadySeconds(settleSeconds).
 				// Older revisions cannot run, since their Secrets are pruned.
 				WithRevisionHistoryLimit(0).
 				WithSelector(metav1ac.LabelSelector().WithMatchLabels(labels)).
