@@ -2,6 +2,7 @@ package geth_test
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/ethereum/go-ethereum/core/vm"
 	"github.com/ethereum/go-ethereum/core/vm/program"
@@ -14,11 +15,11 @@ type code func(*program.Program)
 // op applies an instruction to its operands, the first of them on top. An operand is code or a constant.
 func op(instruction vm.OpCode, operands ...any) code {
 	return func(p *program.Program) {
-		for i := len(operands) - 1; i >= 0; i-- {
-			if c, ok := operands[i].(code); ok {
+		for _, operand := range slices.Backward(operands) {
+			if c, ok := operand.(code); ok {
 				c(p)
 			} else {
-				p.Push(operands[i])
+				p.Push(operand)
 			}
 		}
 		p.Op(instruction)

@@ -132,7 +132,7 @@ func TestAnAnswerCutAtARoundNumberLosesNothing(t *testing.T) {
 		sent := 0
 		return devnet.Omit(func(devnet.Log) bool { sent++; return sent > 1000 })
 	})
-	readsAll(t, node, 0)
+	readsAll(t, node)
 }
 
 func TestALaggingNodeNeverShortensAnAnswer(t *testing.T) {
@@ -149,7 +149,7 @@ func TestALaggingNodeNeverShortensAnAnswer(t *testing.T) {
 				}
 				return devnet.Fault{}
 			})
-			readsAll(t, node, 0)
+			readsAll(t, node)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func TestProvidersLimitsShrinkTheRange(t *testing.T) {
 		t.Run(fault.Error.Message, func(t *testing.T) {
 			node := busy(devnet.Options{}, 70, 1)
 			sizes := widest(node, 10, fault)
-			readsAll(t, node, 0)
+			readsAll(t, node)
 			for i, size := range (*sizes)[1:] {
 				if before := (*sizes)[i]; before > 10 && size >= before {
 					t.Fatalf("a retry was no smaller: %v", *sizes)
@@ -99,7 +99,7 @@ func TestErrorsThatAskForAWaitKeepTheRange(t *testing.T) {
 				}
 				return devnet.Fault{}
 			})
-			readsAll(t, node, 0)
+			readsAll(t, node)
 		})
 	}
 }
@@ -122,7 +122,7 @@ func TestAnyRepeatedErrorHalvesTheRange(t *testing.T) {
 
 func TestRangesGrowWithoutCeiling(t *testing.T) {
 	node := busy(devnet.Options{Head: 400_000_000}, 1, 1)
-	readsAll(t, node, 0)
+	readsAll(t, node)
 	if calls := node.Calls()["eth_getLogs"]; calls > 30 {
 		t.Errorf("%d calls for 400 million empty blocks", calls)
 	}
@@ -138,7 +138,7 @@ func TestRangesSettleNearALimit(t *testing.T) {
 		{devnet.Options{MaxResults: 150}, 6000, 5, 200},
 	} {
 		node := busy(c.opts, c.blocks, c.transfers)
-		readsAll(t, node, 0)
+		readsAll(t, node)
 		calls := node.Calls()["eth_getLogs"]
 		if t.Logf("%d calls, and at best %d", calls, c.ideal); calls > c.ideal*115/100 {
 			t.Errorf("%+v: %d calls, and at best %d", c.opts, calls, c.ideal)
@@ -158,5 +158,5 @@ func TestAFetchOutlastsAThrottleBetweenItsCalls(t *testing.T) {
 		}
 		return devnet.Fault{}
 	})
-	readsAll(t, node, 0)
+	readsAll(t, node)
 }

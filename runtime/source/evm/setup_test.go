@@ -49,9 +49,9 @@ func onLogs(node *devnet.Node, hook func(devnet.Call) devnet.Fault) {
 }
 
 // readsAll checks that a new source finds exactly the node's transfers.
-func readsAll(t *testing.T, node *devnet.Node, allowedErrors int) {
+func readsAll(t *testing.T, node *devnet.Node) {
 	t.Helper()
-	nodetest.SameTransfers(t, nodetest.ReadAll(t, open(t, ethereum, node), upToHead(node), allowedErrors).Transfers, node.Transfers())
+	nodetest.SameTransfers(t, nodetest.ReadAll(t, open(t, ethereum, node), upToHead(node), 0).Transfers, node.Transfers())
 }
 
 // readBlock mines logs into the one block of a new node, and reads all of them.

@@ -225,7 +225,7 @@ func TestAQueryForNothingCostsNoCall(t *testing.T) {
 func TestHeadersAreReadOnlyForLogsWithoutTimestamps(t *testing.T) {
 	for bare, want := range map[bool]int{false: 0, true: 120} {
 		node := busy(devnet.Options{NoLogTimestamps: bare}, 120, 3)
-		readsAll(t, node, 0)
+		readsAll(t, node)
 		if got := node.Calls()["eth_getBlockByNumber"]; got != want {
 			t.Errorf("%d headers were read, want %d", got, want)
 		}

@@ -69,7 +69,7 @@ func (e *Endpoint) Post(ctx context.Context, to *url.URL, body []byte, calls int
 		return err
 	}
 	e.calls[priorityOf(ctx)].Add(uint64(calls))
-	answer := buffers.Get().(*bytes.Buffer) //nolint:forcetypeassert,errcheck // the pool holds nothing else
+	answer := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(answer)
 	answer.Reset()
 	err := e.exchange(ctx, to, body, answer)

@@ -51,7 +51,7 @@ func NewPool(endpoints []config.Endpoint, identify func(context.Context, *Endpoi
 	if len(endpoints) == 0 {
 		return nil, errors.New("rpc: give at least one endpoint")
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:forcetypeassert,errcheck // documented
+	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 16
 	// A redirect would carry the key headers to another host.
 	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
