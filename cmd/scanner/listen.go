@@ -61,9 +61,13 @@ func (p *ports) serve(ctx context.Context, log logr.Logger, handler http.Handler
 // drainTime lets every request that has begun end, with its body read and its deadline spent.
 const drainTime = 20 * time.Second
 
+// handOverTime lets busy clients read Connection: close and move to another replica. Shutdown closes a connection
+// between two requests with no warning, and a client cannot safely repeat a POST that this cuts off.
+const handOverTime = time.Second
+
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler: handler, MaxHeaderBytes: 64 << 10,
+		Handler: closeAfter(ctx, handler), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
 	}
 	failed := make(chan error, 1)
@@ -73,7 +77,18 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler)
 		return err
 	case <-ctx.Done():
 	}
+	time.Sleep(handOverTime)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
 	defer cancel()
 	return errors.Join(server.Shutdown(ctx), server.Close())
+}
+
+// closeAfter makes each answer the last of its connection once the context has ended.
+func closeAfter(ctx context.Context, handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if ctx.Err() != nil {
+			w.Header().Set("Connection", "close")
+		}
+		handler.ServeHTTP(w, r)
+	})
 }
