@@ -83,7 +83,7 @@ up_kind() {
   for program in operator scanner devnet; do kind load image-archive --name $KIND_CLUSTER "bin/images/$program.tar"; done
   # The cards must name the address that works from this machine.
   { cat hack/demo/instance.yaml; echo "  publicURL: $LOCAL_URL"; } | deploy env
-  background port-forward Forwarding kubectl --namespace $NAMESPACE port-forward --address 127.0.0.1 service/demo "$PORT:http"
+  background port-forward Forwarding kubectl --namespace $NAMESPACE port-forward --address 127.0.0.1 service/demo-front "$PORT:http"
   hack/demo/show.sh "$LOCAL_URL"
   next_steps "curl $LOCAL_URL/agents.md" "$SCANNER_TOOLS/bin/kubectl --kubeconfig $KUBECONFIG -n $NAMESPACE get scannerinstances"
 }

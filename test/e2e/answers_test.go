@@ -52,15 +52,15 @@ func ask[T any](t *testing.T, call harness.Caller, skill string, params harness.
 	return answer
 }
 
-// allTransfers reads a network's feed to its end, in pages small enough to need the cursor.
-func allTransfers(t *testing.T, call harness.Caller, chain string) []transfer {
+// allTransfers reads the default network's feed to its end, in pages small enough to need the cursor.
+func allTransfers(t *testing.T, call harness.Caller) []transfer {
 	t.Helper()
 	type page struct {
 		Items      []transfer `json:"items"`
 		NextCursor string     `json:"next_cursor"`
 	}
 	var all []transfer
-	params := harness.Object{"chain": chain, "limit": 50}
+	params := harness.Object{"limit": 50}
 	for range 1000 {
 		p := ask[page](t, call, "get-recent-transactions", params)
 		all = append(all, p.Items...)
@@ -88,11 +88,11 @@ func totalsByToken(t *testing.T, transfers []transfer) map[string]tokenTotal {
 	return totals
 }
 
-// waitSynced waits until the network is at its head, with its history filled and the list loaded.
-func waitSynced(t *testing.T, call harness.Caller, chain string) {
+// waitSynced waits until the default network is at its head, with its history filled and the list loaded.
+func waitSynced(t *testing.T, call harness.Caller) {
 	t.Helper()
-	harness.Eventually(t, chain+" to sync", func() error {
-		status, err := call(t.Context(), "get-sync-status", harness.Object{"chain": chain})
+	harness.Eventually(t, "the network to sync", func() error {
+		status, err := call(t.Context(), "get-sync-status", harness.Object{})
 		if err == nil && status["synced"] != true {
 			return fmt.Errorf("its status is %v", status)
 		}

@@ -20,11 +20,11 @@ func TestNewBlockIsServed(t *testing.T) {
 	s.Create(instance)
 	s.WaitReady(instance)
 	rest := harness.REST(harness.NewHTTPClient(), instance.Status.Endpoints.REST)
-	waitSynced(t, rest, "ethereum")
+	waitSynced(t, rest)
 
 	block := node.chain.Mine(devnet.Transfer(devnet.USDT, devnet.Account("payer"), devnet.Account("payee"), devnet.Dollars(7)))
 	harness.Eventually(t, "the new transfer", func() error {
-		got, want := allTransfers(t, rest, "ethereum"), len(node.chain.Transfers())
+		got, want := allTransfers(t, rest), len(node.chain.Transfers())
 		if len(got) != want || got[0].TxHash != block.Txs[0].String() {
 			return fmt.Errorf("%d transfers, want %d with %s first", len(got), want, block.Txs[0])
 		}
@@ -39,8 +39,8 @@ func TestDeletedIndexPodResumes(t *testing.T) {
 	s.Create(instance)
 	s.WaitReady(instance)
 	rest := harness.REST(harness.NewHTTPClient(), instance.Status.Endpoints.REST)
-	waitSynced(t, rest, "ethereum")
-	before := allTransfers(t, rest, "ethereum")
+	waitSynced(t, rest)
+	before := allTransfers(t, rest)
 	if diff := cmp.Diff(recordedTotals, totalsByToken(t, before)); diff != "" {
 		t.Fatalf("before the restart (-want +got):\n%s", diff)
 	}
@@ -56,13 +56,13 @@ func TestDeletedIndexPodResumes(t *testing.T) {
 		return err
 	})
 	t.Logf("answering %.1f s after the delete", time.Since(deleted).Seconds())
-	if diff := cmp.Diff(before, allTransfers(t, rest, "ethereum")); diff != "" {
+	if diff := cmp.Diff(before, allTransfers(t, rest)); diff != "" {
 		t.Errorf("from the volume alone (-before +after):\n%s", diff)
 	}
 
 	node.SetDown(false)
-	waitSynced(t, rest, "ethereum")
-	if diff := cmp.Diff(before, allTransfers(t, rest, "ethereum")); diff != "" {
+	waitSynced(t, rest)
+	if diff := cmp.Diff(before, allTransfers(t, rest)); diff != "" {
 		t.Errorf("after following the node again (-before +after):\n%s", diff)
 	}
 	s.WaitReady(instance)

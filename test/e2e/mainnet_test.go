@@ -34,12 +34,12 @@ func TestRecordedMainnet(t *testing.T) {
 	t.Logf("Ready %.1f s after the apply", time.Since(applied).Seconds())
 	callers := harness.Callers(t, instance)
 	rest := callers["REST"]
-	waitSynced(t, rest, "ethereum")
+	waitSynced(t, rest)
 	t.Logf("synced %.1f s after the apply", time.Since(applied).Seconds())
 
 	t.Run("the transfers are the recorded ones", func(t *testing.T) {
 		for name, call := range callers {
-			if diff := cmp.Diff(recordedTotals, totalsByToken(t, allTransfers(t, call, "ethereum"))); diff != "" {
+			if diff := cmp.Diff(recordedTotals, totalsByToken(t, allTransfers(t, call))); diff != "" {
 				t.Errorf("through %s (-want +got):\n%s", name, diff)
 			}
 		}

@@ -76,5 +76,5 @@ func TestMissingSecretHeals(t *testing.T) {
 		StringData: map[string]string{ref.Key: string(node.URL)},
 	})
 	s.WaitReady(instance)
-	waitSynced(t, harness.REST(harness.NewHTTPClient(), instance.Status.Endpoints.REST), "ethereum")
+	waitSynced(t, harness.REST(harness.NewHTTPClient(), instance.Status.Endpoints.REST))
 }

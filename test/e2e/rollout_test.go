@@ -32,28 +32,29 @@ func testCardEdit(t *testing.T, replicas int) {
 
 	callers := harness.Callers(t, instance)
 	callers["REST on new connections"] = harness.REST(harness.NewOneShotHTTPClient(), instance.Status.Endpoints.REST)
-	waitSynced(t, callers["REST"], "ethereum")
+	waitSynced(t, callers["REST"])
 	load := harness.StartLoad(t, readFeed(callers))
 
 	edited := time.Now()
 	s.Edit(instance, func() { instance.Spec.Card.Name = newName })
 	s.WaitReady(instance)
-	took := time.Since(edited)
-	t.Logf("the edit was served after %.1f s", took.Seconds())
-	if took > promised {
-		t.Errorf("the edit took %s, want at most %s", took, promised)
-	}
-	// Ready means that the new spec is served, so from here on no new connection may reach an old Pod.
-	for range 20 {
-		if got := harness.AgentCard(t, instance.Status.Endpoints.AgentCard).Name; got != newName {
-			t.Fatalf("the instance is Ready and its card says %q, want %q", got, newName)
-		}
-	}
-
-	// A request is most likely to be dropped as an old Pod exits.
+	t.Logf("Ready %.1f s after the edit", time.Since(edited).Seconds())
+	// Until the old Pods exit, a client with an open connection still reads the old card. Their exit is also when
+	// a request is most likely to be dropped.
 	for _, pod := range oldFronts {
 		s.WaitGone(&pod)
 	}
+	took := time.Since(edited)
+	t.Logf("the last old Pod ended %.1f s after the edit", took.Seconds())
+	if took > promised {
+		t.Errorf("the edit took %s, want at most %s", took, promised)
+	}
+	for range 20 {
+		if got := harness.AgentCard(t, instance.Status.Endpoints.AgentCard).Name; got != newName {
+			t.Fatalf("the card says %q, want %q", got, newName)
+		}
+	}
+
 	requests, failures := load.Stop()
 	t.Logf("%d requests during the rollout", requests)
 	if len(failures) > 0 {

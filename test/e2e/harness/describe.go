@@ -23,7 +23,7 @@ func describe(ctx context.Context, t *testing.T, namespace string) {
 	for _, namespace := range []string{namespace, operatorNamespace} {
 		for pod := range strings.FieldsSeq(kubectl(namespace, "get pods --output name")) {
 			if strings.HasPrefix(pod, "pod/") {
-				kubectl(namespace, "logs --tail 40 "+pod)
+				kubectl(namespace, "logs --tail 25 "+pod)
 			}
 		}
 	}

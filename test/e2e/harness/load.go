@@ -21,7 +21,7 @@ type Load struct {
 	failures []error
 }
 
-// StartLoad repeats each request, about 50 times a second, until Stop.
+// StartLoad repeats each request, up to 200 times a second, until Stop.
 func StartLoad(t *testing.T, requests map[string]func(context.Context) error) *Load {
 	load := &Load{stop: make(chan struct{})}
 	ctx, cancel := context.WithTimeout(t.Context(), loadLimit)
@@ -34,7 +34,7 @@ func StartLoad(t *testing.T, requests map[string]func(context.Context) error) *L
 			for {
 				load.record(name, request(ctx))
 				select {
-				case <-time.After(20 * time.Millisecond):
+				case <-time.After(5 * time.Millisecond):
 				case <-load.stop:
 					return
 				case <-ctx.Done():

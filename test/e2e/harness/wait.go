@@ -13,7 +13,7 @@ import (
 )
 
 // patience is long, so that a busy machine fails no test. A test that promises a time checks it itself.
-const patience = 2 * time.Minute
+const patience = 90 * time.Second
 
 // Eventually calls try until it returns nil, and fails the test with its last error if it never does.
 func Eventually(t *testing.T, what string, try func() error) {
