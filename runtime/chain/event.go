@@ -104,6 +104,9 @@ const (
 
 func (v Via) String() string { return [...]string{"erc20", "permit2", "delegate"}[v] }
 
+// Permit2Contract is where Uniswap's Permit2 is on every EVM network.
+var _, Permit2Contract, _ = ParseAddress("0x000000000022d473030f116ddee9f6b43ac78ba3")
+
 // Approval sets an allowance. Amount 0 revokes it.
 type Approval struct {
 	At

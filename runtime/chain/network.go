@@ -40,29 +40,6 @@ type Token struct {
 	SilentSupply bool
 }
 
-// FreezeScheme names a family of freeze events.
-type FreezeScheme string
-
-// The schemes. NoFreeze is only for a token whose source shows no freeze function.
-const (
-	NoFreeze     FreezeScheme = "none"
-	TetherFreeze FreezeScheme = "tether"
-	USDT0Freeze  FreezeScheme = "usdt0"
-	CircleFreeze FreezeScheme = "circle"
-	PaxosFreeze  FreezeScheme = "paxos"
-	TUSDFreeze   FreezeScheme = "tusd"
-	USD1Freeze   FreezeScheme = "usd1"
-	RLUSDFreeze  FreezeScheme = "rlusd"
-	SPLFreeze    FreezeScheme = "spl"
-)
-
-// Freezable reports whether the token logs freezes in a way that we can read.
-func (t *Token) Freezable() bool { return len(t.Freeze) > 0 && t.Freeze[0] != NoFreeze }
-
-// HasFreezeLog reports whether the token's freezes can be searched for. Solana's cannot: they come with the
-// transfers that are read, and the present state is read from accounts.
-func (t *Token) HasFreezeLog() bool { return t.Freezable() && t.Freeze[0] != SPLFreeze }
-
 // Forms lists every spelling of the network that Matches accepts.
 func (n *Network) Forms() []string {
 	return append([]string{n.Slug, strconv.FormatInt(n.ID, 10), n.CAIP2}, n.Aliases...)

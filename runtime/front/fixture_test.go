@@ -59,8 +59,8 @@ func shapes() []*ops.Operation {
 			address, network, param("stop", "boolean", ops.InvalidStopOnSanctioned),
 		}},
 		{Name: "list-rules", Method: "GET", Path: "/v1/rules"},
-		{Name: "add-rule", Method: "POST", Path: "/v1/rules", Input: reflect.TypeFor[struct{ Address string }]()},
-		{Name: "drop-rule", Method: "DELETE", Path: "/v1/rules/{id}", Params: []ops.Param{param("id", "string", ops.NotFound)}},
+		{Name: "add-rule", Method: "POST", Path: "/v1/rules", Writes: true, Input: reflect.TypeFor[struct{ Address string }]()},
+		{Name: "drop-rule", Method: "DELETE", Writes: true, Path: "/v1/rules/{id}", Params: []ops.Param{param("id", "string", ops.NotFound)}},
 	}
 	for _, op := range table {
 		op.Title, op.Description, op.Tags, op.Output = "Title of "+op.Name, "About "+op.Name+".", []string{"test"}, reflect.TypeFor[echo]()

@@ -35,7 +35,7 @@ func (x *Index) setGrants(grants []link.Grant) error {
 
 // Caller runs operations within a grant.
 func (x *Index) Caller(grant link.Grant) ops.Caller {
-	c := &caller{index: x, scope: ops.Scope{Sanctions: x.sanctions}}
+	c := &caller{index: x, scope: ops.Scope{Screener: x.screener}}
 	for _, slug := range grant.Networks {
 		i := slices.IndexFunc(x.networks, func(n *network) bool { return n.Matches(slug) })
 		// While a change of networks rolls out, a grant may name one that this process lacks.

@@ -14,8 +14,10 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/labels"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/sanctions"
+	"github.com/scanner-operator/scanner-operator/runtime/screen"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 	"github.com/scanner-operator/scanner-operator/runtime/store/pebble"
 	"github.com/scanner-operator/scanner-operator/runtime/tenant"
@@ -28,7 +30,11 @@ type Index struct {
 	ledgers   store.Store
 	tenants   *tenant.Store
 	sanctions *sanctions.Keeper
-	networks  []*network
+	labels    *labels.Keeper
+	// labelled is whether the spec names any labels.
+	labelled bool
+	screener *screen.Screener
+	networks []*network
 
 	granting sync.Mutex
 	grants   atomic.Pointer[grantTable]
@@ -65,6 +71,11 @@ func (x *Index) open(ctx context.Context, cfg config.Index, networks []*chain.Ne
 	if x.sanctions, err = sanctions.Open(cfg.Sanctions, filepath.Join(dir, "lists"), x.log.WithName("sanctions")); err != nil {
 		return err
 	}
+	if x.labels, err = labels.Open(cfg.Labels, filepath.Join(dir, "lists"), x.log.WithName("labels")); err != nil {
+		return err
+	}
+	x.labelled = len(cfg.Labels.URLs)+len(cfg.Labels.Inline) > 0 || cfg.Labels.Dir != ""
+	x.screener = screen.New(cfg.Screening, x.sanctions, x.labels)
 	for i, n := range networks {
 		opened, err := x.openNetwork(ctx, n, cfg.Networks[i])
 		if err != nil {
@@ -81,6 +92,7 @@ func (x *Index) open(ctx context.Context, cfg config.Index, networks []*chain.Ne
 func (x *Index) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	wg.Go(func() { x.sanctions.Run(ctx) })
+	wg.Go(func() { x.labels.Run(ctx) })
 	for _, n := range x.networks {
 		wg.Go(func() { n.run(ctx) })
 	}
@@ -88,11 +100,19 @@ func (x *Index) Run(ctx context.Context) {
 }
 
 // Close closes the stores. Call it once Run and all calls have returned.
-func (x *Index) Close() error { return errors.Join(x.ledgers.Close(), x.tenants.Close()) }
+func (x *Index) Close() error {
+	if x.screener != nil {
+		x.screener.Close()
+	}
+	return errors.Join(x.ledgers.Close(), x.tenants.Close())
+}
 
 // Status is what the controller is told.
 func (x *Index) Status() link.Status {
 	status := link.Status{GrantsDigest: x.grants.Load().digest, Sanctions: x.sanctions.Status()}
+	if x.labelled {
+		status.Labels = new(x.labels.Status())
+	}
 	for _, n := range x.networks {
 		p := n.loop.Progress(n.loop.State())
 		status.Networks = append(status.Networks, link.NetworkStatus{Name: n.Slug, Synced: p.Synced, Reason: p.Reason, Message: p.Advice})

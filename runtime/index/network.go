@@ -2,16 +2,14 @@ package index
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/ingest"
-	"github.com/scanner-operator/scanner-operator/runtime/sanctions"
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
-	"github.com/scanner-operator/scanner-operator/runtime/source"
 	"github.com/scanner-operator/scanner-operator/runtime/source/evm"
+	"github.com/scanner-operator/scanner-operator/runtime/source/solana"
 	"github.com/scanner-operator/scanner-operator/runtime/source/tron"
 )
 
@@ -19,54 +17,59 @@ import (
 type network struct {
 	*screen.Network
 	loop *ingest.Loop
+	// demand is set where addresses are filled on demand.
+	demand *ingest.Demand
 }
 
-func (x *Index) openNetwork(ctx context.Context, n *chain.Network, cfg config.Network) (*network, error) {
-	src, err := newSource(n, cfg)
+func (x *Index) openNetwork(ctx context.Context, chainNetwork *chain.Network, cfg config.Network) (*network, error) {
+	ledger, err := x.ledgers.Ledger(chainNetwork)
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := x.ledgers.Ledger(n)
-	if err != nil {
-		return nil, err
-	}
-	loop, err := ingest.New(ctx, ingest.Options{
-		Network: n, Config: cfg, Source: src, Ledger: ledger, Listed: listedOn(n, x.sanctions), Log: x.log.WithValues("network", n.Slug),
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &network{loop: loop, Network: &screen.Network{Network: n, Ledger: ledger, Progress: loop.Progress, StaleAfter: cfg.StaleAfter}}, nil
-}
-
-func newSource(n *chain.Network, cfg config.Network) (source.Source, error) {
-	switch n.Family {
-	case chain.Tron:
-		return tron.New(n, cfg.RPC)
-	default:
-		return evm.New(n, cfg.RPC)
-	}
-}
-
-func (n *network) run(ctx context.Context) { n.loop.Run(ctx) }
-
-// listedOn gives the listed addresses that exist on a network. One key controls the same 20 bytes
-// on EVM networks and on Tron, so a listing on either counts on both.
-func listedOn(n *chain.Network, keeper screen.Sanctions) func() ([]chain.Address, bool) {
-	var mu sync.Mutex
-	var last *sanctions.List
-	var addresses []chain.Address
-	return func() ([]chain.Address, bool) {
-		mu.Lock()
-		defer mu.Unlock()
-		if list := keeper.List(); list != last {
-			last, addresses = list, list.Addresses(chain.Solana)
-			if n.Family != chain.Solana {
-				addresses = slices.Concat(list.Addresses(chain.EVM), list.Addresses(chain.Tron))
-				slices.SortFunc(addresses, chain.Address.Compare)
-				addresses = slices.Compact(addresses)
-			}
+	n := &network{Network: x.screener.Network(chainNetwork, screen.Sources{Ledger: ledger, StaleAfter: cfg.StaleAfter})}
+	options := ingest.Options{Network: chainNetwork, Config: cfg, Ledger: ledger, Listed: n.Listed, Log: x.log.WithValues("network", n.Slug)}
+	var accounts *solana.Source
+	if n.Family == chain.Solana {
+		accounts, err = solana.New(chainNetwork, cfg.RPC)
+		options.Source, n.Accounts = accounts, solanaAccounts{accounts}
+	} else {
+		newSource := evm.New
+		if n.Family == chain.Tron {
+			newSource = tron.New
 		}
-		return addresses, last != nil
+		var contracts *evm.Source
+		contracts, err = newSource(chainNetwork, cfg.RPC)
+		options.Source, n.Contracts = contracts, contracts
 	}
+	if err != nil {
+		return nil, err
+	}
+	if n.loop, err = ingest.New(ctx, options); err != nil {
+		return nil, err
+	}
+	n.Progress = n.loop.Progress
+	if accounts != nil && !cfg.EveryBlock {
+		n.demand = ingest.NewDemand(n.loop, accounts)
+		n.Demand = n.demand
+	}
+	return n, nil
+}
+
+func (n *network) run(ctx context.Context) {
+	var wg sync.WaitGroup
+	if n.demand != nil {
+		wg.Go(func() { n.demand.Run(ctx) })
+	}
+	n.loop.Run(ctx)
+	wg.Wait()
+}
+
+type solanaAccounts struct{ *solana.Source }
+
+func (s solanaAccounts) Transfers(ctx context.Context, id chain.TxID) ([]chain.Transfer, error) {
+	tx, err := s.Transaction(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return tx.Transfers, nil
 }

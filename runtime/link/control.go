@@ -40,6 +40,8 @@ type Status struct {
 	GrantsDigest string          `json:"grantsDigest"`
 	Networks     []NetworkStatus `json:"networks"`
 	Sanctions    ListStatus      `json:"sanctions"`
+	// Labels is set where the spec names any.
+	Labels *ListStatus `json:"labels,omitempty"`
 }
 
 // NetworkStatus is how one network is doing.

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
@@ -25,6 +26,11 @@ func listOf(op *Operation) uint32 { return crc32.ChecksumIEEE([]byte(op.Name)) }
 
 func (r *request) cursorAt(chainID, time int64, position chain.Position) cursor {
 	return cursor{listOf(r.op), chainID, time, position}
+}
+
+// compare orders rows of several networks, oldest first.
+func (c cursor) compare(other cursor) int {
+	return cmp.Or(cmp.Compare(c.Time, other.Time), cmp.Compare(c.ChainID, other.ChainID), c.Position.Compare(other.Position))
 }
 
 func (c cursor) text() *string {

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+
+	"github.com/scanner-operator/scanner-operator/runtime/screen"
 )
 
 // Code names a refusal.
@@ -117,6 +119,12 @@ func Refuse(code Code, format string, args ...any) *Error {
 func AsError(err error) *Error {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return refusal
+	}
+	if errors.Is(err, screen.ErrBusy) {
+		return &Error{Code: Timeout, Message: "too many heavy reads are under way; try again", RetryAfter: 5, Busy: true}
+	}
+	if errors.Is(err, screen.ErrBuilding) {
+		return &Error{Code: SnapshotPending, Message: "the statistics are still being built; try again", RetryAfter: 60}
 	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		return &Error{Code: Timeout, Message: "the read did not finish in time; try again", RetryAfter: 5}

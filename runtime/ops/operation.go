@@ -25,6 +25,12 @@ type Operation struct {
 	Params             []Param
 	// Strict routes refuse a query parameter that they do not know. The others ignore it.
 	Strict bool
+	// Writes is set where the operation changes something, so that a timeout may have applied it.
+	Writes bool
+	// MayBuild is set where the answer may be 202 with a Building, because it was not ready in time.
+	MayBuild bool
+	// Cost is what a body counts against the rate limit, where that can be more than 1.
+	Cost func(body []byte) int
 	// MaxAge is how many seconds an answer may be cached. Such an answer carries an ETag.
 	MaxAge int
 	// Input is the type of a POST route's body, and Output the type of the answer.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -172,6 +173,43 @@ var (
 	finalityParam = wordParam("finality", InvalidFinality, "Only rows that are final, or only those that a reorg could still undo.",
 		[]string{final, pending}, func(r *request, word string) { r.finality = word })
 	dirParam = wordParam("dir", InvalidDir, "Which way the page goes from the cursor. With no cursor, newer gives the oldest page.",
-		[]string{"older", "newer"}, func(r *request, word string) { r.newer = word == "newer" })
+		[]string{"older", "newer"}, func(r *request, word string) { r.newer, r.dirGiven = word == "newer", true })
 	limitParam = intParam("limit", InvalidLimit, "The most items in a page.", 1, 200, 25, func(r *request, n int) { r.limit = n })
 )
+
+func (p Param) required(example string) Param {
+	p.Required = true
+	p.Schema = func([]*chain.Network) *jsonschema.Schema {
+		return &jsonschema.Schema{Type: "string", Examples: []any{example}}
+	}
+	return p
+}
+
+// requiredToken has an example that goes with chainParam's.
+func requiredToken() Param {
+	p := tokenParam.required("")
+	p.Schema = func(networks []*chain.Network) *jsonschema.Schema {
+		return &jsonschema.Schema{Type: "string", Examples: []any{networks[0].Tokens[0].Symbol}}
+	}
+	return p
+}
+
+// subjectParam's example is a token's contract: an address that surely exists, and that is nobody's wallet.
+var subjectParam = func() Param {
+	p := addressParam("address", "An EVM (0x…), Tron (T…) or Solana address.", func(r *request, a *chain.Address) { r.address = a }).required("")
+	p.Schema = func(networks []*chain.Network) *jsonschema.Schema {
+		return &jsonschema.Schema{Type: "string", Examples: []any{networks[0].Family.Format(networks[0].Tokens[0].Address)}}
+	}
+	return p
+}()
+
+var windowSpans = map[string]time.Duration{"1h": time.Hour, "24h": day, "7d": 7 * day, "30d": 30 * day, "90d": 90 * day, "1y": 365 * day, "all": 0}
+
+const day = 24 * time.Hour
+
+func windowParam(code Code, words []string, preset string) Param {
+	p := wordParam("window", code, "The span, counted back from the newest indexed block. The default is "+preset+".", words,
+		func(r *request, word string) { r.window = word })
+	p.preset = func(r *request) { r.window = preset }
+	return p
+}

@@ -24,8 +24,16 @@ type request struct {
 	block            uint64
 	finality         string
 	cursor           *cursor
-	newer            bool
+	newer, dirGiven  bool
 	limit            int
+	address          *chain.Address
+	action           chain.Action
+	status, query    string
+	window           string
+	days, perChain   int
+	walk             screen.WalkQuery
+	// capped names the arguments that were lowered to their limits.
+	capped []string
 }
 
 const baseID = 8453
@@ -52,7 +60,25 @@ func (r *request) tokens(n *screen.Network) ([]*chain.Token, error) {
 	if t := n.Token(r.token); t != nil {
 		return []*chain.Token{t}, nil
 	}
-	return nil, Refuse(UnknownToken, "token %q is not enabled on %s; use one of %s", r.token, n.Slug, strings.Join(n.Symbols(), ", "))
+	return nil, r.unknownToken(UnknownToken, n)
+}
+
+// holders lists the fitting networks on which the token that the call names, if any, is enabled.
+func (r *request) holders() ([]*screen.Network, error) {
+	networks := slices.DeleteFunc(r.fitting(), func(n *screen.Network) bool { return r.token != "" && n.Token(r.token) == nil })
+	if len(networks) == 0 {
+		return nil, r.unknownToken(UnknownToken, r.fitting()...)
+	}
+	return networks, nil
+}
+
+func (r *request) unknownToken(code Code, networks ...*screen.Network) error {
+	var symbols []string
+	for _, n := range networks {
+		symbols = append(symbols, n.Symbols()...)
+	}
+	slices.Sort(symbols)
+	return Refuse(code, "unknown token %q: it is not enabled on %s; use one of %s", r.token, slugs(networks), strings.Join(slices.Compact(symbols), ", "))
 }
 
 func slugs(networks []*screen.Network) string {

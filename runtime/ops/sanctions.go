@@ -20,13 +20,15 @@ type SanctionsStatus struct {
 	Note        string     `json:"note"`
 }
 
+const listName = "ofac_sdn"
+
 // partial keeps a stale answer out of caches too, since the clock alone made it so.
 func (s *SanctionsStatus) partial() bool { return s.Stale }
 
 func sanctionsStatus(_ context.Context, r *request) (*SanctionsStatus, error) {
 	list, status := r.Sanctions.List(), r.Sanctions.Status()
 	s := &SanctionsStatus{
-		Source: "ofac_sdn", Stale: list == nil || !status.Fresh,
+		Source: listName, Stale: list == nil || !status.Fresh,
 		Note: "Digital currency addresses on the SDN list of the US Treasury's Office of Foreign Assets Control. This is no legal advice.",
 	}
 	if list != nil {

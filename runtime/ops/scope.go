@@ -13,12 +13,19 @@ import (
 // Scope is what one tenant may read. It is the Caller that runs operations.
 type Scope struct {
 	// Networks is in the order of the tenant's spec.
-	Networks  []*screen.Network
-	Sanctions screen.Sanctions
+	Networks []*screen.Network
+	*screen.Screener
 }
 
 // partial is an answer that can tell that a figure in it could not be read.
 type partial interface{ partial() bool }
+
+// Building is the answer of an operation that goes on in the background. The front adds the request's id.
+type Building struct {
+	Status            string `json:"status"`
+	RetryAfterSeconds int    `json:"retry_after_seconds"`
+	Note              string `json:"note"`
+}
 
 // Call implements Caller.
 func (s *Scope) Call(ctx context.Context, call Call) (Answer, error) {
@@ -31,10 +38,14 @@ func (s *Scope) Call(ctx context.Context, call Call) (Answer, error) {
 		return Answer{}, err
 	}
 	result, err := op.run(ctx, r)
+	answer := Answer{Status: http.StatusOK}
+	if op.MayBuild && errors.Is(err, screen.ErrBuilding) {
+		answer = Answer{Status: http.StatusAccepted, NoStore: true, RetryAfter: 5}
+		result, err = Building{"building", answer.RetryAfter, "The answer is still being built. Ask again with the same parameters."}, nil
+	}
 	if err != nil {
 		return Answer{}, err
 	}
-	answer := Answer{Status: http.StatusOK}
 	if p, ok := result.(partial); ok {
 		answer.NoStore = p.partial()
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/scanner-operator/scanner-operator/runtime/screen"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
@@ -23,6 +22,7 @@ type SyncStatus struct {
 	State            string      `json:"state" jsonschema:"One word on how things stand, such as Synced, Backfilling or RPCFailing."`
 	Percent          *float64    `json:"percent" jsonschema:"How much of the backfills and searches is done."`
 	SecondsLeft      *int64      `json:"seconds_left" jsonschema:"How long the rest will take at the present pace."`
+	OnDemand         bool        `json:"on_demand" jsonschema:"True where an address's history is read when it is asked about, and not block by block."`
 	Backfills        []SyncStage `json:"backfills"`
 	HistoryFrom      *time.Time  `json:"history_from" jsonschema:"The start of the kept history; null if it has none."`
 }
@@ -47,12 +47,15 @@ func syncStatus(ctx context.Context, r *request) (*SyncStatus, error) {
 	defer view.Close()
 	state := view.State()
 	p := n.Progress(state)
-	s := &SyncStatus{ChainID: n.ID, Synced: p.Synced, State: p.Reason, Backfills: []SyncStage{}, HistoryFrom: timeOrNull(state.Floor.Time)}
+	s := &SyncStatus{ChainID: n.ID, OnDemand: n.Demand != nil, Synced: p.Synced, State: p.Reason, Backfills: []SyncStage{}, HistoryFrom: timeOrNull(state.Floor.Time)}
 	if !p.SeenAt.IsZero() {
 		s.HeadBlock, s.SafeBlock, s.FinalizedBlock = &p.Head.Number, &p.Safe, &p.Finalized
 	}
 	if state.Started {
-		s.IndexedBlock, s.IndexedFrom = &state.Tip.Number, indexedFrom(state, n)
+		s.IndexedBlock = &state.Tip.Number
+		if from := state.CompleteFrom(n.Tokens); from <= state.Tip.Number && !s.OnDemand {
+			s.IndexedFrom = &from
+		}
 		if s.HeadBlock != nil {
 			s.LagBlocks = new(p.Head.Number - state.Tip.Number)
 		}
@@ -71,17 +74,4 @@ func syncStatus(ctx context.Context, r *request) (*SyncStatus, error) {
 		s.FreshnessSeconds = new(max(time.Now().Unix()-newest[0].Time, 0))
 	}
 	return s, err
-}
-
-func indexedFrom(state *store.State, n *screen.Network) *uint64 {
-	from := state.Floor.Number
-	for _, t := range n.Tokens {
-		if missing := state.MissingTransfers(t); len(missing) > 0 {
-			from = max(from, missing[len(missing)-1].To+1)
-		}
-	}
-	if from > state.Tip.Number {
-		return nil
-	}
-	return &from
 }

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -20,6 +21,7 @@ type TransferPage struct {
 	ChainID int64      `json:"chain_id"`
 	Items   []Transfer `json:"items" jsonschema:"Newest first."`
 	Cursors
+	Completeness
 }
 
 // Transfer is a movement of a stablecoin.
@@ -44,14 +46,14 @@ type Amount struct {
 	Token    string `json:"token" jsonschema:"The symbol."`
 }
 
-func finalityOf(block uint64, state *store.State) string {
-	if block <= state.Final.Number {
+func finalityOf(block, lastFinal uint64) string {
+	if block <= lastFinal {
 		return final
 	}
 	return pending
 }
 
-func renderTransfers(n *screen.Network, state *store.State, rows []chain.Transfer) []Transfer {
+func renderTransfers(n *screen.Network, lastFinal uint64, rows []chain.Transfer) []Transfer {
 	items := make([]Transfer, len(rows))
 	for i := range rows {
 		t := &rows[i]
@@ -59,7 +61,7 @@ func renderTransfers(n *screen.Network, state *store.State, rows []chain.Transfe
 		items[i] = Transfer{
 			TxHash: n.Family.FormatTx(t.Tx), LogIndex: t.Index, BlockNumber: t.Block, BlockTime: utc(t.Time),
 			Payer: n.Family.Format(t.From), Recipient: n.Family.Format(t.To), Token: n.Family.Format(t.Token),
-			Amount: Amount{t.Amount.Dec(), token.Decimals, token.Symbol}, Kind: t.Kind.String(), Finality: finalityOf(t.Block, state),
+			Amount: Amount{t.Amount.Dec(), token.Decimals, token.Symbol}, Kind: t.Kind.String(), Finality: finalityOf(t.Block, lastFinal),
 		}
 		if token.Dollar() {
 			items[i].USDAmount = token.Coins(items[i].Amount.Amount)
@@ -84,18 +86,19 @@ func recentTransfers(ctx context.Context, r *request) (*TransferPage, error) {
 			return nil, Refuse(InvalidCursor, "%v", errCursor)
 		}
 	}
-	view, err := n.Ledger.View(ctx)
-	if err != nil {
-		return nil, err
+	// One party's history holds all transfers between the two.
+	var parties []chain.Address
+	if party := cmp.Or(r.payer, r.recipient); party != nil {
+		parties = append(parties, *party)
 	}
-	defer view.Close()
-	q.Blocks = r.blocks(view.State())
-	rows, err := view.Transfers(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	rows, cursors := paginate(r, rows, func(t *chain.Transfer) cursor { return r.cursorAt(n.ID, t.Time, t.Position()) })
-	return &TransferPage{ChainID: n.ID, Items: renderTransfers(n, view.State(), rows), Cursors: cursors}, nil
+	page := &TransferPage{ChainID: n.ID}
+	return page, n.Read(ctx, parties, func(view store.View, basis *screen.Basis) error {
+		q.Blocks = r.blocks(view.State())
+		rows, err := view.Transfers(ctx, q)
+		rows, page.Cursors = paginate(r, rows, func(t *chain.Transfer) cursor { return r.cursorAt(n.ID, t.Time, t.Position()) })
+		page.Items, page.Completeness = renderTransfers(n, view.State().Final.Number, rows), completenessOf(basis)
+		return err
+	})
 }
 
 // blocks is the part of the kept history that the call asks for.

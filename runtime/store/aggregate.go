@@ -54,6 +54,14 @@ type Volume struct {
 	All, Organic, Minted, Burned Tally
 }
 
+// Join adds another's totals.
+func (v *Volume) Join(other *Volume) {
+	v.All.Join(&other.All)
+	v.Organic.Join(&other.Organic)
+	v.Minted.Join(&other.Minted)
+	v.Burned.Join(&other.Burned)
+}
+
 // Ranking is the leaders of one window. Only organic transfers count.
 type Ranking struct {
 	// Active is the number of addresses that moved any of the tokens.

@@ -82,6 +82,17 @@ func (s *State) MissingTransfers(t *chain.Token) chain.Ranges {
 	return s.Covered[TransferStream(t)].Missing(chain.Range{From: max(s.Floor.Number, t.FirstBlock), To: s.Tip.Number})
 }
 
+// CompleteFrom is the first block from which all of the tokens' transfers have been read.
+func (s *State) CompleteFrom(tokens []*chain.Token) uint64 {
+	from := s.Floor.Number
+	for _, t := range tokens {
+		if missing := s.MissingTransfers(t); len(missing) > 0 {
+			from = max(from, missing[len(missing)-1].To+1)
+		}
+	}
+	return from
+}
+
 // MissingActs gives the blocks of the token's life in which its acts are yet to be read.
 func (s *State) MissingActs(t *chain.Token) chain.Ranges {
 	if !t.HasFreezeLog() {

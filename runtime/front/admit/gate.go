@@ -3,6 +3,7 @@
 package admit
 
 import (
+	"context"
 	"errors"
 	"math"
 	"net/http"
@@ -57,12 +58,26 @@ func New(limits config.RateLimits) (*Gate, error) {
 // Guard charges each request to a budget of its client. refuse gives a refusal its protocol's shape.
 func (g *Gate) Guard(budget Budget, refuse func(http.ResponseWriter, *ops.Error), next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if refusal := g.charge(account{clientOf(r), budget}); refusal != nil {
+		a := account{clientOf(r), budget}
+		if refusal := g.charge(a); refusal != nil {
 			refuse(w, refusal)
 			return
 		}
-		next.ServeHTTP(w, r)
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), debtKey{}, func(n int) {
+			for limiter, now := g.limiter(a), g.now(); n > 0; n-- {
+				limiter.ReserveN(now, 1)
+			}
+		})))
 	})
+}
+
+type debtKey struct{}
+
+// ChargeMore counts a request that was admitted as n more. That may leave its client's budget in debt.
+func ChargeMore(ctx context.Context, n int) {
+	if charge, ok := ctx.Value(debtKey{}).(func(int)); ok {
+		charge(n)
+	}
 }
 
 func (g *Gate) charge(a account) *ops.Error {

@@ -2,7 +2,6 @@ package discovery
 
 import (
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -76,10 +75,13 @@ func responses(op *site.Operation) object {
 	for _, status := range []string{"400", "429", "500", "503", "default"} {
 		out[status] = ref("responses/Error")
 	}
-	if op.Method == http.MethodGet {
-		out["200"] = success
-	} else {
+	if op.Writes {
 		out["2XX"] = success // the handler chooses between 200 and 201
+	} else {
+		out["200"] = success
+	}
+	if op.Building != nil {
+		out["202"] = object{"description": "Still being built. Ask again after Retry-After seconds.", "content": content(op.Building)}
 	}
 	if op.MaxAge > 0 {
 		headers["ETag"] = header("Send it back as If-None-Match to get 304 while the answer stands.", "string")

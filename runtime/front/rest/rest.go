@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/scanner-operator/scanner-operator/runtime/front/admit"
 	"github.com/scanner-operator/scanner-operator/runtime/front/invoke"
 	"github.com/scanner-operator/scanner-operator/runtime/front/reply"
 	"github.com/scanner-operator/scanner-operator/runtime/front/site"
@@ -67,11 +68,14 @@ func (rt *route) serve(w http.ResponseWriter, r *http.Request) {
 		reply.Error(w, refusal)
 		return
 	}
+	if rt.op.Cost != nil {
+		admit.ChargeMore(r.Context(), rt.op.Cost(call.Body)-1)
+	}
 	answer, refusal := rt.invoker.Call(r.Context(), reply.RequestID(w), call)
 	switch {
 	case refusal == nil:
 		rt.write(w, r, answer)
-	case refusal.Code == ops.Timeout && !refusal.Busy && rt.op.Method != http.MethodGet:
+	case refusal.Code == ops.Timeout && !refusal.Busy && rt.op.Writes:
 		reply.Error(w, ops.Refuse(ops.Timeout, "the request did not finish in time, and may have been applied; check before you repeat it"))
 	default:
 		reply.Error(w, refusal)

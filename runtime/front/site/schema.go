@@ -39,6 +39,11 @@ func describe(row *ops.Operation, networks []*chain.Network) (*Operation, error)
 	if op.Body, err = schemaOf(row.Input); err != nil {
 		return nil, err
 	}
+	if row.MayBuild {
+		if op.Building, err = schemaOf(reflect.TypeFor[ops.Building]()); err != nil {
+			return nil, err
+		}
+	}
 	op.Answer, err = schemaOf(row.Output)
 	return op, err
 }

@@ -57,6 +57,8 @@ type Operation struct {
 	Arguments   *jsonschema.Schema
 	// Body and Answer are nil where the operation has none.
 	Body, Answer *jsonschema.Schema
+	// Building is the body of a 202, where the operation may give one.
+	Building *jsonschema.Schema
 }
 
 // New describes the table on the instance that cfg configures.

@@ -146,9 +146,9 @@ func (s *subscription) onPermit2(tokens []*chain.Token) {
 			events.Approvals = append(events.Approvals, a)
 		}
 	}
-	s.on(permit2, permit2ApprovalTopic, 5, read)
-	s.on(permit2, permit2PermitTopic, 5, read)
-	s.on(permit2, permit2LockdownTopic, 3, read)
+	s.on(chain.Permit2Contract, permit2ApprovalTopic, 5, read)
+	s.on(chain.Permit2Contract, permit2PermitTopic, 5, read)
+	s.on(chain.Permit2Contract, permit2LockdownTopic, 3, read)
 }
 
 // int64 is the word as a number, or the largest one if it is larger.
@@ -162,13 +162,13 @@ func (w *Word) int64() int64 {
 
 func (s *subscription) onActs(t *chain.Token) {
 	for _, name := range t.Freeze {
-		for _, e := range schemes[name].events {
-			s.on(t.Address, keccak(e.signature), max(e.subject, e.amount, e.flag), func(l *Log, events *chain.Events) {
-				act := chain.Act{At: l.At, Token: t.Address, Subject: l.address(e.subject), Action: e.action}
-				if e.amount > 0 {
-					act.Amount = l.amount(e.amount)
+		for _, e := range name.Events() {
+			s.on(t.Address, keccak(e.Signature), max(e.Subject, e.Amount, e.Flag), func(l *Log, events *chain.Events) {
+				act := chain.Act{At: l.At, Token: t.Address, Subject: l.address(e.Subject), Action: e.Action}
+				if e.Amount > 0 {
+					act.Amount = l.amount(e.Amount)
 				}
-				if e.flag > 0 && l.Words[e.flag] == (Word{}) {
+				if e.Flag > 0 && l.Words[e.Flag] == (Word{}) {
 					act.Action = chain.Unfreeze
 				}
 				events.Acts = append(events.Acts, act)

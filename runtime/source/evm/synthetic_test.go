@@ -137,7 +137,7 @@ func TestSyntheticApprovals(t *testing.T) {
 
 func TestSelectorsAreThePublishedOnes(t *testing.T) {
 	for signature, want := range map[string]string{
-		"transactions(uint256)": "9ace38c2", "required()": "dc8452cd", schemes[chain.TetherFreeze].getter: "e47d6060",
+		"transactions(uint256)": "9ace38c2", "required()": "dc8452cd", chain.TetherFreeze.Getter(): "e47d6060",
 	} {
 		if got := fmt.Sprintf("%x", selectorOf(signature)); got != want {
 			t.Errorf("%s has selector %s, want %s", signature, got, want)

@@ -1,0 +1,194 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
+)
+
+// MaxHops is how far back exposure looks.
+const MaxHops = 3
+
+const (
+	// maxTraced is the most transfers that one verdict holds in memory.
+	maxTraced = 200_000
+	// frontierStep is how many addresses are read between checks of that.
+	frontierStep = 32
+)
+
+// tracer walks one address's inflows backwards.
+type tracer struct {
+	*evidence
+	subject   chain.Address
+	middlemen map[chain.Address]*middleman
+	rows      int
+	stoppedAt []Party
+	// fillAll is set where the roots are not all filled, so that the last hop has to be read from the other side.
+	fillAll bool
+}
+
+// middleman is an address between the subject and a root.
+type middleman struct {
+	// inflows is oldest first. A service has only those from roots, and only if it passes them on.
+	inflows []chain.Transfer
+	// share is a service's taint. That of other middlemen changes with each inflow.
+	share float64
+	// tainted holds the inflows' taint as seen with one hop left, and with two.
+	tainted [MaxHops][]inflow
+}
+
+// inflow is a transfer with the part of it that came from roots.
+type inflow struct {
+	*chain.Transfer
+	usd, taint float64
+	// hops is the length of the shortest path from a root, and via the inflow that gave the most taint.
+	hops int
+	via  *inflow
+}
+
+// load reads the payers of some transfers, a frontier at a time. At the last hop it reads only those that a root paid.
+func (t *tracer) load(ctx context.Context, rows [][]chain.Transfer, last bool) (loaded [][]chain.Transfer, err error) {
+	frontier, err := t.payers(ctx, rows, last)
+	if err != nil {
+		return nil, err
+	}
+	coverage, err := t.fill(ctx, frontier)
+	if err != nil {
+		return nil, err
+	}
+	services, err := t.evidentServices(ctx, frontier)
+	if err != nil {
+		return nil, err
+	}
+	var plain []chain.Address
+	for i, address := range frontier {
+		if coverage != nil && coverage[i].Busy {
+			services[i] = &service{}
+		} else if coverage != nil && coverage[i].Status != store.CoverageComplete {
+			t.lacks(HistoryFilling)
+		}
+		if services[i] == nil {
+			plain = append(plain, address)
+			continue
+		}
+		taint, err := t.taintOfService(ctx, address, services[i])
+		if err != nil {
+			return nil, err
+		}
+		t.middlemen[address].inflows, t.middlemen[address].share = taint.rows, taint.share
+		t.stoppedAt = append(t.stoppedAt, t.roots.party(address))
+	}
+	return t.loadInflows(ctx, plain)
+}
+
+func (t *tracer) payers(ctx context.Context, rows [][]chain.Transfer, last bool) (frontier []chain.Address, err error) {
+	c, err := t.currentContacts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range rows {
+		for i := range group {
+			payer := group[i].From
+			if group[i].Kind != chain.Payment || payer == t.subject || t.middlemen[payer] != nil ||
+				(last && !t.fillAll && c.rootsOf(payer, true) == nil) || has(t.roots.all, payer) {
+				continue
+			}
+			t.middlemen[payer] = &middleman{}
+			if party := t.roots.party(payer); party.Service() {
+				t.stoppedAt = append(t.stoppedAt, party)
+			} else {
+				frontier = append(frontier, payer)
+			}
+		}
+	}
+	return frontier, nil
+}
+
+func (t *tracer) loadInflows(ctx context.Context, addresses []chain.Address) (loaded [][]chain.Transfer, err error) {
+	for group := range slices.Chunk(addresses, frontierStep) {
+		if t.rows > maxTraced {
+			t.lacks(FrontierCut)
+			break
+		}
+		flows, err := t.view.Flows(ctx, store.FlowQuery{Addresses: group, Blocks: t.state.Kept(), Tokens: t.Tokens, Limit: maxFlow})
+		if err != nil {
+			return nil, err
+		}
+		for i, flow := range flows {
+			if flow.More {
+				t.lacks(FrontierCut)
+			}
+			slices.Reverse(flow.Transfers)
+			t.middlemen[group[i]].inflows = flow.Transfers
+			t.rows, loaded = t.rows+len(flow.Transfers), append(loaded, flow.Transfers)
+		}
+	}
+	return loaded, nil
+}
+
+// taint shares out what came from roots over an address's inflows, which are oldest first.
+func (t *tracer) taint(rows []chain.Transfer, hopsLeft int) []inflow {
+	inflows := make([]inflow, len(rows))
+	pools := map[*middleman]*pool{}
+	for i := range rows {
+		in := &inflows[i]
+		in.Transfer, in.usd = &rows[i], t.usd(&rows[i])
+		if has(t.roots.all, in.From) {
+			in.taint, in.hops = in.usd, 1
+			continue
+		}
+		if hopsLeft == 1 {
+			continue
+		}
+		m := t.middlemen[in.From]
+		if m == nil || len(m.inflows) == 0 || in.Kind != chain.Payment {
+			continue
+		}
+		if m.tainted[hopsLeft-1] == nil {
+			m.tainted[hopsLeft-1] = t.taint(m.inflows, hopsLeft-1)
+		}
+		if pools[m] == nil {
+			pools[m] = &pool{later: m.tainted[hopsLeft-1], share: m.share}
+		}
+		pools[m].pay(in, t.Family == chain.Solana)
+	}
+	return inflows
+}
+
+// pool is a middleman's money, as it stood at each of its payments to one recipient.
+type pool struct {
+	later                   []inflow
+	share                   float64
+	received, taint, passed float64
+	hops                    int
+	largest                 *inflow
+}
+
+// pay taints a payment in proportion to what had reached the payer before it, and never by more than had.
+// Solana does not tell the order of a slot's transactions, so there all of the slot counts as before.
+func (p *pool) pay(payment *inflow, wholeBlock bool) {
+	for ; len(p.later) > 0; p.later = p.later[1:] {
+		in := &p.later[0]
+		if in.Block > payment.Block || (!wholeBlock && in.Compare(payment.Transfer) > 0) {
+			break
+		}
+		if p.received += in.usd; in.taint == 0 {
+			continue
+		}
+		if p.taint += in.taint; p.largest == nil || in.taint > p.largest.taint {
+			p.largest = in
+		}
+		if p.hops == 0 || in.hops < p.hops {
+			p.hops = in.hops
+		}
+	}
+	if p.largest == nil {
+		return
+	}
+	payment.taint = max(min(payment.usd*cmp.Or(p.share, p.taint/p.received), p.taint-p.passed), 0)
+	payment.hops, payment.via = p.hops+1, p.largest
+	p.passed += payment.taint
+}
