@@ -92,6 +92,7 @@ metadata:
     name: acme
     uid: instance-uid
 spec:
+  minReadySeconds: 2
   replicas: 1
   revisionHistoryLimit: 0
   selector:
@@ -234,7 +235,7 @@ spec:
 ---
 apiVersion: v1
 data:
-  config.json: eyJuZXR3b3JrcyI6bnVsbCwic2FuY3Rpb25zIjp7InJlZnJlc2giOjAsInN0YWxlQWZ0ZXIiOjB9LCJhZG1pblRva2VuIjoiYWRtaW4ifQ==
+  config.json: eyJuZXR3b3JrcyI6bnVsbCwic2FuY3Rpb25zIjp7InJlZnJlc2giOjAsInN0YWxlQWZ0ZXIiOjB9LCJsYWJlbHMiOnsicmVmcmVzaCI6MH0sInNjcmVlbmluZyI6eyJtaW5VU0QiOjAsIm1pblNoYXJlIjowLCJzZXJ2aWNlQ291bnRlcnBhcnRpZXMiOjAsInNlcnZpY2VQYXNzU2hhcmUiOjAsImxpdmVSZWFkc1Blck1pbnV0ZSI6MH0sImFkbWluVG9rZW4iOiJhZG1pbiJ9
 immutable: true
 kind: Secret
 metadata:
@@ -243,7 +244,7 @@ metadata:
     app.kubernetes.io/instance: acme
     app.kubernetes.io/managed-by: scanner-operator
     app.kubernetes.io/name: scanner
-  name: acme-index-6e899ba499d7e73d
+  name: acme-index-4770854118bca0da
   namespace: tenant
   ownerReferences:
   - apiVersion: scanner-operator.io/v1alpha1
@@ -283,7 +284,7 @@ spec:
   template:
     metadata:
       annotations:
-        scanner-operator.io/config-digest: 6e899ba499d7e73d
+        scanner-operator.io/config-digest: 4770854118bca0da
       labels:
         app.kubernetes.io/component: index
         app.kubernetes.io/instance: acme
@@ -361,7 +362,7 @@ spec:
       volumes:
       - name: config
         secret:
-          secretName: acme-index-6e899ba499d7e73d
+          secretName: acme-index-4770854118bca0da
       - name: data
         persistentVolumeClaim:
           claimName: acme-index
