@@ -115,11 +115,11 @@ func TestWarnings(t *testing.T) {
 }
 
 func aliasBomb() string {
-	text := "a0: &a0 {x: y}\n"
+	text := []byte("a0: &a0 {x: y}\n")
 	for i := range 12 {
-		text += fmt.Sprintf("a%d: &a%[1]d {<<: [%s]}\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		text = fmt.Appendf(text, "a%d: &a%[1]d {<<: [%s]}\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
-	return text + "tags: [*a12]\n"
+	return string(text) + "tags: [*a12]\n"
 }
 
 func TestRefusals(t *testing.T) {
@@ -158,12 +158,12 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestSourcesThatNameNoListAreDropped(t *testing.T) {
-	many := "address,category,source\n"
+	many := []byte("address,category,source\n")
 	for i := range maxSources + 1 {
-		many += fmt.Sprintf("%s,scam,ticket %d\n", evmA, i)
+		many = fmt.Appendf(many, "%s,scam,ticket %d\n", evmA, i)
 	}
 	for _, text := range []string{
-		many,
+		string(many),
 		strings.ReplaceAll(sampleCSV, "Desk", "https://lists.example/"+key),
 		strings.ReplaceAll(samplePack, "Desk", "lists.example/"+key),
 	} {
