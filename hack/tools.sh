@@ -21,6 +21,7 @@ conda_package() {
     coredns) echo coredns=1.8.4 ;;
     golangci-lint) echo "golangci-lint=$GOLANGCI_LINT" ;;
     shellcheck) echo shellcheck=0.11.0 ;;
+    node | npm) echo nodejs=24.16.0 ;;
     *) return 1 ;;
   esac
 }
