@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -182,5 +183,16 @@ func TestMCPCallEndsWithItsClient(t *testing.T) {
 		}
 	case <-time.After(2 * ops.ReadDeadline):
 		t.Error("the call never ended")
+	}
+}
+
+func TestMCPLetsAStoppingServerCloseTheConnection(t *testing.T) {
+	req := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/mcp", strings.NewReader(initialize("2025-11-25")))
+	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}}
+	w := httptest.NewRecorder()
+	w.Header().Set("Connection", "close")
+	start(t).server.Config.Handler.ServeHTTP(w, req)
+	if got := w.Header().Get("Connection"); w.Code != http.StatusOK || got != "close" {
+		t.Errorf("got %d with Connection: %s, want 200 with close", w.Code, got)
 	}
 }

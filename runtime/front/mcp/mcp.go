@@ -113,7 +113,10 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{ctx: r.Context(), ResponseWriter: w}
 	forward := r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 	forward.Body = io.NopCloser(bytes.NewReader(body))
+	// The SDK writes Connection: keep-alive, which would overrule a stopping server's Connection: close.
+	connection := w.Header()["Connection"]
 	h.sdk.ServeHTTP(x, forward)
+	w.Header()["Connection"] = connection
 	if x.initialized {
 		w.Header().Set(sessionHeader, h.sessions.open())
 	}
