@@ -15,15 +15,23 @@ import (
 	"github.com/scanner-operator/scanner-operator/test/e2e/harness"
 )
 
+// busyAddress pays and is paid in the recorded blocks.
+const busyAddress = "0x28c6c06298d514db089934071355e5743bf21d60"
+
 // skillCalls has at least one call of every skill. The cards must name these skills and no others.
 var skillCalls = map[string][]harness.Object{
 	"get-sanctions-status":    {{}},
 	"get-sync-status":         {{}, {"chain": "eip155:1"}},
 	"get-recent-transactions": {{}, {"chain": "ethereum", "limit": 200}},
+	"get-address-compliance":  {{"address": busyAddress}},
+	"get-address-exposure":    {{"address": busyAddress}},
+	"get-address-risk":        {{"address": busyAddress}, {"address": busyAddress, "chain": "ethereum"}},
+	"get-address-approvals":   {{"address": busyAddress}},
+	"get-wallet-graph-walk":   {{"address": busyAddress, "token": "USDT", "window": "all"}},
 }
 
 // clockFields may differ between two calls with no change in the data.
-var clockFields = []string{"freshness_seconds"}
+var clockFields = []string{"freshness_seconds", "computed_at"}
 
 func TestRecordedMainnet(t *testing.T) {
 	s := harness.New(t)

@@ -23,6 +23,11 @@ var routes = map[string]string{
 	"get-sanctions-status":    "/v1/sanctions",
 	"get-sync-status":         "/v1/sync",
 	"get-recent-transactions": "/v1/transfers",
+	"get-address-compliance":  "/v1/addresses/{address}/compliance",
+	"get-address-exposure":    "/v1/addresses/{address}/exposure",
+	"get-address-risk":        "/v1/addresses/{address}/risk",
+	"get-address-approvals":   "/v1/addresses/{address}/approvals",
+	"get-wallet-graph-walk":   "/v1/addresses/{address}/walk",
 }
 
 // NewHTTPClient returns a client with connections of its own, which ignores the environment's proxy.
