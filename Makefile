@@ -9,7 +9,7 @@ TOOLS := $(SCANNER_TOOLS)/bin
 SCRIPTS := .ci/run hack/native-cluster $(wildcard hack/*.sh hack/demo/*.sh)
 PACKAGES ?= ./...
 
-.PHONY: help build images generate check-generated lint test test-geth e2e demo demo-down
+.PHONY: help build images generate check-generated lint test test-geth e2e demo demo-down bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -50,3 +50,8 @@ demo: ## Start a scanner on a simulated chain, and call it through each protocol
 
 demo-down: ## Remove the demo
 	hack/demo/demo.sh down
+
+bench: ## Measure the backfill and the reads; SHOVEL=/path/to/shovel adds the peer
+	hack/build.sh binaries scanner
+	$(if $(SHOVEL),hack/tools.sh postgres)
+	go run ./test/bench -scanner $(CURDIR)/bin/scanner $(if $(SHOVEL),-shovel $(abspath $(SHOVEL)) -postgres "$$(dirname "$$(realpath $(TOOLS)/postgres)")") $(BENCHFLAGS)
