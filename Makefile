@@ -4,6 +4,8 @@ export SCANNER_WORK ?= /var/tmp/scanner-operator
 export SCANNER_TOOLS ?= $(SCANNER_WORK)/tools
 # The images are static. One setting for every target also lets them share one build cache.
 export CGO_ENABLED := 0
+# Cached findings hold absolute paths, so a cache shared between clones reports on the wrong files.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.cache/golangci-lint
 
 TOOLS := $(SCANNER_TOOLS)/bin
 SCRIPTS := .ci/run hack/native-cluster $(wildcard hack/*.sh hack/demo/*.sh)
@@ -31,7 +33,7 @@ lint: ## Lint the Go code, the scripts and the chart
 	PATH="$(TOOLS):$$PATH" shellcheck --external-sources --source-path SCRIPTDIR $(SCRIPTS)
 	$(TOOLS)/helm lint --strict charts/scanner-operator
 	go vet -tags e2e $(PACKAGES)
-	$(TOOLS)/golangci-lint run $(PACKAGES)
+	$(TOOLS)/golangci-lint run --allow-serial-runners $(PACKAGES)
 
 # Vetting is lint's job; here it would analyse every dependency once more.
 test: ## Run the unit and envtest suites
