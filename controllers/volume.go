@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/apply"
 	"github.com/scanner-operator/scanner-operator/controllers/render"
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
@@ -38,7 +38,7 @@ func (r *setReconciler) claimVolume(ctx context.Context, set *v1alpha1.ScannerNe
 	case err == nil:
 		setCondition(&set.Status.Progress, condition(v1alpha1.ConditionVolumeUpToDate, true, v1alpha1.ReasonRequested,
 			fmt.Sprintf("PersistentVolumeClaim %q requests %s.", name, &volume.Size)))
-	case exists && (apierrors.IsInvalid(err) || apierrors.IsForbidden(err)):
+	case exists && apply.Refused(err):
 		// The lines after the first are a diff of the whole claim.
 		refusal, _, _ := strings.Cut(err.Error(), "\n")
 		setCondition(&set.Status.Progress, condition(v1alpha1.ConditionVolumeUpToDate, false, v1alpha1.ReasonChangeRefused,

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,7 +40,25 @@ type slot string
 
 // write is what an apply sent and what it left. While both still hold, another would change nothing,
 // which spares us a comparer that has to know every default of the API server.
-type write struct{ digest, resourceVersion string }
+type write struct {
+	digest, resourceVersion string
+
+	// refusal is the API server's answer, if it turned the apply down at refusedAt.
+	refusal   error
+	refusedAt time.Time
+}
+
+// refusalLasts spares the API server the same refused request on every pass. It has to end, since the cause
+// may lie in another object, such as a quota.
+const refusalLasts = 20 * time.Second
+
+func (w write) holds(digest string, child client.Object) bool {
+	return w.digest == digest && w.resourceVersion == child.GetResourceVersion() &&
+		(w.refusal == nil || time.Since(w.refusedAt) < refusalLasts)
+}
+
+// Refused reports whether the API server turned a write down, as opposed to failing at it.
+func Refused(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) }
 
 // New returns an Applier that reads from the client's cache, and from live what the cache lacks.
 func New(c client.Client, live client.Reader) *Applier {
@@ -57,6 +76,7 @@ func (a *Applier) Apply(ctx context.Context, parent client.Object, desired any, 
 		return err
 	}
 	kind, digest := child.GetKind(), render.Digest(data)
+	last := a.recall(parent, slot(kind))
 
 	switch err := a.Get(ctx, client.ObjectKeyFromObject(child), into); {
 	case apierrors.IsNotFound(err):
@@ -64,15 +84,19 @@ func (a *Applier) Apply(ctx context.Context, parent client.Object, desired any, 
 		return fmt.Errorf("read %s %q: %w", kind, child.GetName(), err)
 	case !ours(into, child, parent):
 		return &ConflictError{kind, child.GetName()}
-	case a.recall(parent, slot(kind)) == write{digest, into.GetResourceVersion()}:
-		return nil
+	case last.holds(digest, into):
+		return last.refusal
 	}
 
 	if err := a.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(child),
 		client.FieldOwner(render.Manager), client.ForceOwnership); err != nil {
-		return fmt.Errorf("apply %s %q: %w", kind, child.GetName(), err)
+		err = fmt.Errorf("apply %s %q: %w", kind, child.GetName(), err)
+		if Refused(err) {
+			a.remember(parent, slot(kind), write{digest, into.GetResourceVersion(), err, time.Now()})
+		}
+		return err
 	}
-	a.remember(parent, slot(kind), write{digest, child.GetResourceVersion()})
+	a.remember(parent, slot(kind), write{digest: digest, resourceVersion: child.GetResourceVersion()})
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(child.Object, into)
 }
 
