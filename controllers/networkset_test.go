@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
@@ -134,7 +135,23 @@ func TestVolumeIsTakenUpAndGrows(t *testing.T) {
 	w.apply(instanceKind, "acme", inline+", storage: {size: 20Gi}") // an unbound claim cannot grow
 	w.condition(instanceKind, "acme", v1alpha1.ConditionVolumeUpToDate, metav1.ConditionFalse, v1alpha1.ReasonChangeRefused)
 	w.ready("acme")
+	w.settle() // each report of the index causes a pass, which must not repeat the refused request
 	w.setStatus(get[corev1.PersistentVolumeClaim](w, "acme-index"), `{"phase": "Bound", "capacity": {"storage": "10Gi"}}`)
 	requests("20Gi")
 	w.awaitGeneration(&appsv1.StatefulSet{}, "acme-index", 1)
+}
+
+func TestDeletedNamespaceIsNotRetried(t *testing.T) {
+	w := newRunningWorld(t)
+	w.serve("acme", inline)
+	w.must(admin.Delete(t.Context(), w.namespace))
+	w.eventually(func() error { // admission learns of it through a cache
+		err := admin.Create(t.Context(), w.parse("{apiVersion: v1, kind: ConfigMap, metadata: {name: trial}}"), client.DryRunAll)
+		return want(apierrors.IsForbidden(err), "the namespace still admits objects: %v", err)
+	})
+	w.must(admin.Delete(t.Context(), get[appsv1.StatefulSet](w, "acme-index")))
+	w.must(admin.Delete(t.Context(), get[corev1.Service](w, "acme-front")))
+	w.condition(setKind, "acme", reconciling, metav1.ConditionTrue, v1alpha1.ReasonNamespaceDeleted)
+	w.notReady("acme", reconciling, v1alpha1.ReasonNamespaceDeleted, "acme-front")
+	w.settle()
 }

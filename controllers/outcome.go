@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,6 +55,9 @@ func summarize(progress *v1alpha1.Progress, generation int64, outcome error) (re
 		case known:
 		case conflict:
 			problem, result.RequeueAfter = &notReadyError{reason: v1alpha1.ReasonNameConflict, stalled: true}, recheck
+		case apierrors.HasStatusCause(outcome, corev1.NamespaceTerminatingCause):
+			// A namespace is emptied kind by kind, so children can go before their parent, which is next.
+			problem = &notReadyError{reason: v1alpha1.ReasonNamespaceDeleted}
 		case apierrors.IsInvalid(outcome):
 			problem, result.RequeueAfter = &notReadyError{reason: v1alpha1.ReasonInvalidSpec, stalled: true}, recheck
 		default:

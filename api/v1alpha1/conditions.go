@@ -22,6 +22,7 @@ const (
 	ReasonConfigMapNotFound  = "ConfigMapNotFound"
 	ReasonKeyNotFound        = "KeyNotFound"
 	ReasonNetworkSetNotFound = "NetworkSetNotFound"
+	ReasonNamespaceDeleted   = "NamespaceDeleted"
 	ReasonRetrying           = "Retrying"
 	ReasonInvalidSpec        = "InvalidSpec"
 	ReasonNameConflict       = "NameConflict"
