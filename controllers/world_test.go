@@ -73,13 +73,23 @@ func (w *world) must(err error) {
 	}
 }
 
+// eventually gives up once the operator has come to rest or runs in circles. It counts tries and writes,
+// which slow down with the machine, so it can be short on an idle one and steady on a loaded one.
 func (w *world) eventually(check func() error) {
 	w.t.Helper()
+	const maxIdleTries, maxWrites = 300, 200
+	first := w.writes.Load()
+	last, idleTries := first, 0
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		if err := check(); err == nil {
+		err := check()
+		if err == nil {
 			return
-		} else if time.Now().After(deadline) {
-			w.t.Fatal(err)
+		}
+		if idleTries++; w.writes.Load() != last {
+			last, idleTries = w.writes.Load(), 0
+		}
+		if idleTries > maxIdleTries || last-first > maxWrites || time.Now().After(deadline) {
+			w.t.Fatalf("after %d writes by the operator: %v", last-first, err)
 		}
 	}
 }
