@@ -49,9 +49,15 @@ func (p *ports) serve(ctx context.Context, log logr.Logger, handler http.Handler
 		mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{prometheus.DefaultGatherer, registry}, promhttp.HandlerOpts{}))
 		group.Go(func() error { return serveHTTP(ctx, listener, mux) })
 	}
-	group.Go(func() error { return serveHTTP(ctx, p.listener, handler) })
+	// The background work outlasts the last request, which may still need it or leave it something to pass on.
+	serving, drained := context.WithCancel(context.WithoutCancel(ctx))
+	defer drained()
 	group.Go(func() error {
-		background(ctx)
+		defer drained()
+		return serveHTTP(ctx, p.listener, handler)
+	})
+	group.Go(func() error {
+		background(serving)
 		return nil
 	})
 	log.Info("listening", "address", p.listener.Addr().String())

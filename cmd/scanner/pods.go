@@ -56,10 +56,11 @@ func addDataDir(cmd *cobra.Command, dir *string) {
 
 func frontCommand(log logr.Logger) *cobra.Command {
 	return podCommand("front", "Serve REST, A2A, MCP and the cards from an index", func(ctx context.Context, cfg config.Front, p *ports) error {
-		handler, err := front.New(cfg, call.NewClient(cfg.IndexURL, cfg.Credential), log)
+		client := call.NewClient(cfg.IndexURL, cfg.Credential)
+		f, err := front.New(cfg, client, log)
 		if err != nil {
 			return err
 		}
-		return p.serve(ctx, log, handler, func(context.Context) {})
+		return p.serve(ctx, log, f, func(ctx context.Context) { f.Share(ctx, client) })
 	})
 }

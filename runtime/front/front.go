@@ -3,6 +3,7 @@
 package front
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -19,15 +20,29 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/front/reply"
 	"github.com/scanner-operator/scanner-operator/runtime/front/rest"
 	"github.com/scanner-operator/scanner-operator/runtime/front/site"
+	"github.com/scanner-operator/scanner-operator/runtime/link/share"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
 )
 
-// New returns the handler of every path of an instance. It starts no goroutine.
-func New(cfg config.Front, caller ops.Caller, log logr.Logger) (http.Handler, error) {
+// Front is the handler of every path of an instance.
+type Front struct {
+	http.Handler
+	members []share.Member
+	log     logr.Logger
+}
+
+// Share keeps the front in step with the tenant's other replicas until the context ends.
+// A front that has no others works without it.
+func (f *Front) Share(ctx context.Context, index share.Exchanger) {
+	share.NewReplica(index, f.members...).Run(ctx, f.log)
+}
+
+// New returns a front. It starts no goroutine.
+func New(cfg config.Front, caller ops.Caller, log logr.Logger) (*Front, error) {
 	return newHandler(cfg, ops.Table(), caller, log)
 }
 
-func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log logr.Logger) (http.Handler, error) {
+func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log logr.Logger) (*Front, error) {
 	s, err := site.New(cfg, table)
 	if err != nil {
 		return nil, err
@@ -39,6 +54,10 @@ func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log
 	routes, err := discovery.Routes(s)
 	if err != nil {
 		return nil, fmt.Errorf("building the discovery documents: %w", err)
+	}
+	closed, err := share.NewClosedSessions()
+	if err != nil {
+		return nil, err
 	}
 	invoker := invoke.New(caller, log)
 
@@ -53,7 +72,7 @@ func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log
 		mux.Handle(site.A2APath+"/{$}", routes[site.A2APath])
 	}
 	if cfg.MCP.Enabled {
-		if routes[site.MCPPath], err = mcpEndpoint(s, invoker, gate); err != nil {
+		if routes[site.MCPPath], err = mcpEndpoint(s, invoker, gate, closed); err != nil {
 			return nil, err
 		}
 	}
@@ -61,15 +80,11 @@ func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log
 		mux.Handle(path, handler)
 	}
 	mux.Handle("/", gate.Guard(admit.API, reply.Error, rest.NotFound(s, slices.Sorted(maps.Keys(routes)))))
-	return reply.Identify(mux), nil
+	return &Front{Handler: reply.Identify(mux), members: []share.Member{closed}, log: log}, nil
 }
 
-func mcpEndpoint(s *site.Site, invoker *invoke.Invoker, gate *admit.Gate) (http.Handler, error) {
+func mcpEndpoint(s *site.Site, invoker *invoke.Invoker, gate *admit.Gate, closed mcp.ClosedSessions) (http.Handler, error) {
 	origins, err := admit.NewOrigins(s.Config.PublicURL, s.Config.MCP.AllowedOrigins)
-	if err != nil {
-		return nil, err
-	}
-	closed, err := mcp.NewClosedList()
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/scanner-operator/scanner-operator/runtime/link"
+	"github.com/scanner-operator/scanner-operator/runtime/link/share"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
 )
 
@@ -13,12 +14,24 @@ type grantTable struct {
 	digest string
 	// callers is keyed by the hash of a credential, so the time of a lookup tells nothing of the credential.
 	callers map[string]ops.Caller
+	// tenants has the same keys.
+	tenants map[string]string
+	// boards is keyed by tenant. A board lasts for as long as its tenant has a grant.
+	boards map[string]*share.Board
 }
 
 func (x *Index) newGrantTable(grants []link.Grant) *grantTable {
 	table := &grantTable{digest: link.DigestGrants(grants), callers: map[string]ops.Caller{}}
+	table.tenants, table.boards = map[string]string{}, map[string]*share.Board{}
+	previous := x.grants.Load()
 	for _, g := range grants {
 		table.callers[g.CredentialHash] = x.Caller(g)
+		table.tenants[g.CredentialHash] = g.Tenant
+		if previous != nil && previous.boards[g.Tenant] != nil {
+			table.boards[g.Tenant] = previous.boards[g.Tenant]
+		} else {
+			table.boards[g.Tenant] = share.NewBoard()
+		}
 	}
 	return table
 }

@@ -25,6 +25,14 @@ func (x *Index) Handler() http.Handler {
 			call.Refuse(w, errNoGrant)
 		}
 	})
+	mux.HandleFunc("POST "+link.ExchangePath, func(w http.ResponseWriter, r *http.Request) {
+		table := x.grants.Load()
+		if tenant, granted := table.tenants[credentialHash(r)]; granted {
+			call.ServeExchange(w, r, table.boards[tenant])
+		} else {
+			call.Refuse(w, errNoGrant)
+		}
+	})
 	mux.HandleFunc("GET "+link.StatusPath, x.forAdmin(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(x.Status())

@@ -11,10 +11,11 @@ import (
 
 // The index's routes. All but ReadyPath take a bearer token: a front's credential, or the admin token.
 const (
-	ReadyPath  = "/ready"
-	CallPath   = "/link/v1/call"
-	GrantsPath = "/link/v1/grants"
-	StatusPath = "/link/v1/status"
+	ReadyPath    = "/ready"
+	CallPath     = "/link/v1/call"
+	ExchangePath = "/link/v1/exchange"
+	GrantsPath   = "/link/v1/grants"
+	StatusPath   = "/link/v1/status"
 )
 
 // Grant admits one instance to the index.

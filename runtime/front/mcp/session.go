@@ -8,34 +8,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-const (
-	// sessionLife ends a session that was never closed. Its client then initializes again.
-	sessionLife = 30 * 24 * time.Hour
-	// maxClosed bounds the list of closed sessions at about 4 MiB.
-	maxClosed = 1 << 14
-)
+// sessionLife ends a session that was never closed. Its client then initializes again.
+const sessionLife = 30 * 24 * time.Hour
 
 // ClosedSessions remembers the sessions that clients have ended. It is the only state of the endpoint.
-// Replicas that are given one shared list all refuse a session that any of them closed.
 type ClosedSessions interface {
 	Add(id string)
 	Contains(id string) bool
 }
-
-// NewClosedList returns a list in memory that forgets its oldest entries. A forgotten session
-// works again until it expires, which is harmless: a session grants nothing.
-func NewClosedList() (ClosedSessions, error) {
-	ids, err := lru.New[string, struct{}](maxClosed)
-	return closedList{ids}, err
-}
-
-type closedList struct{ *lru.Cache[string, struct{}] }
-
-func (l closedList) Add(id string) { l.Cache.Add(id, struct{}{}) }
 
 // sessions issues and checks ids of the form expiry.nonce.signature.
 type sessions struct {

@@ -3,10 +3,12 @@ package mcp
 import (
 	"testing"
 	"time"
+
+	"github.com/scanner-operator/scanner-operator/runtime/link/share"
 )
 
 func TestSessionIDs(t *testing.T) {
-	closed, err := NewClosedList()
+	closed, err := share.NewClosedSessions()
 	if err != nil {
 		t.Fatal(err)
 	}

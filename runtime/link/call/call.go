@@ -77,7 +77,7 @@ func (c *Client) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
 		return ops.Answer{}, err
 	}
 	for attempt := 0; ; attempt++ {
-		answer, err := c.exchange(ctx, http.MethodPost, link.CallPath, body)
+		answer, err := c.send(ctx, http.MethodPost, link.CallPath, body)
 		if _, answered := errors.AsType[*ops.Error](err); err == nil || answered || (ctx.Err() != nil && attempt == 0) {
 			return answer, err
 		}
@@ -91,11 +91,11 @@ func (c *Client) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
 
 // Ready implements ops.Caller.
 func (c *Client) Ready(ctx context.Context) error {
-	_, err := c.exchange(ctx, http.MethodGet, link.ReadyPath, nil)
+	_, err := c.send(ctx, http.MethodGet, link.ReadyPath, nil)
 	return err
 }
 
-func (c *Client) exchange(ctx context.Context, method, path string, body []byte) (ops.Answer, error) {
+func (c *Client) send(ctx context.Context, method, path string, body []byte) (ops.Answer, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
 	if err != nil {
 		return ops.Answer{}, err
