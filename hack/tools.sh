@@ -20,6 +20,7 @@ conda_package() {
     etcd) echo etcd=3.4.16 ;;
     coredns) echo coredns=1.8.4 ;;
     golangci-lint) echo "golangci-lint=$GOLANGCI_LINT" ;;
+    postgres) echo postgresql=18.6 ;;
     shellcheck) echo shellcheck=0.11.0 ;;
     node | npm) echo nodejs=24.16.0 ;;
     *) return 1 ;;

@@ -67,6 +67,11 @@ func (b *block) txAt(slot int) []byte {
 	return b.rows[slot*b.rowSize+2+int(b.indexWidth):][:b.txSize]
 }
 
+func (b *block) partiesAt(slot int) (payer, recipient chain.Address) {
+	parties := b.rows[slot*b.rowSize+2+int(b.indexWidth)+b.txSize:]
+	return chain.AddressOf(parties[:b.addressSize]), chain.AddressOf(parties[b.addressSize:][:b.addressSize])
+}
+
 // appendRow adds the transfer in a slot to rows.
 func (b *block) appendRow(rows []chain.Transfer, slot int) []chain.Transfer {
 	rows = append(rows, chain.Transfer{})

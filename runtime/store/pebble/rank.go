@@ -12,10 +12,9 @@ import (
 )
 
 // Rank makes one pass over the postings, which come address by address, so it holds one address at a time.
-// No route is larger than all that its payer paid, so it reads the rows of few payers.
 func (v *view) Rank(ctx context.Context, tokens []*chain.Token, from []uint64, places int) ([]store.Ranking, error) {
-	r := &ranker{view: v, from: from, places: places, rankings: make([]store.Ranking, len(from)), tokens: len(tokens)}
-	r.sums = make([]store.Leader, len(from)*len(tokens))
+	r := &ranker{view: v, from: from, places: places, rankings: make([]store.Ranking, len(from)), tokens: len(tokens), recipients: map[chain.Address]struct{}{}}
+	r.cells = make([]cell, len(from)*len(tokens))
 	for i := range r.rankings {
 		r.rankings[i].Tokens = make([]store.TokenRanking, len(tokens))
 	}
@@ -29,9 +28,7 @@ func (v *view) Rank(ctx context.Context, tokens []*chain.Token, from []uint64, p
 			return true, nil
 		}
 		if address := chain.AddressOf(key[1:][:v.addressSize]); address != r.address {
-			if err := r.finishAddress(ctx); err != nil {
-				return false, err
-			}
+			r.finishAddress()
 			r.address = address
 		}
 		r.addPage(page, value)
@@ -40,7 +37,8 @@ func (v *view) Rank(ctx context.Context, tokens []*chain.Token, from []uint64, p
 	if err != nil {
 		return nil, err
 	}
-	return r.rankings, r.finishAddress(ctx)
+	r.finishAddress()
+	return r.rankings, r.rankRoutes(ctx)
 }
 
 type ranker struct {
@@ -52,9 +50,21 @@ type ranker struct {
 	rankings []store.Ranking
 
 	address chain.Address
-	// sums has the address's tallies in cells, one for each window and token. touched lists those in use.
-	sums    []store.Leader
+	// There is a cell for each window and token. touched lists those that the address is in.
+	cells   []cell
 	touched []int
+
+	// payers and recipients moved enough to have a leading route.
+	payers     []contender
+	recipients map[chain.Address]struct{}
+}
+
+type cell struct {
+	// sum and largest, the largest payment, are those of the address at hand.
+	sum     store.Leader
+	largest chain.Sum
+	// payments holds the largest payments of distinct payers. No leading route can be smaller than the last.
+	payments []chain.Sum
 }
 
 func (r *ranker) addPage(page uint64, value []byte) {
@@ -70,13 +80,15 @@ func (r *ranker) addPage(page uint64, value []byte) {
 				continue
 			}
 			cell := window*r.tokens + r.place[e.token] - 1
-			sum := &r.sums[cell]
+			sum := &r.cells[cell].sum
 			if sum.In.Count+sum.Out.Count == 0 {
 				r.touched = append(r.touched, cell)
 			}
 			side := &sum.In
 			if e.out {
-				side = &sum.Out
+				if side = &sum.Out; amount.Gt(&r.cells[cell].largest.Low) {
+					r.cells[cell].largest.Low = amount
+				}
 			}
 			side.Count++
 			side.Sum.Add(&amount)
@@ -88,73 +100,31 @@ func (r *ranker) ranking(cell int) *store.TokenRanking {
 	return &r.rankings[cell/r.tokens].Tokens[cell%r.tokens]
 }
 
-func (r *ranker) finishAddress(ctx context.Context) error {
+func (r *ranker) finishAddress() {
 	slices.Sort(r.touched)
-	var contested []int
-	for i, cell := range r.touched {
-		if i == 0 || cell/r.tokens != r.touched[i-1]/r.tokens {
-			r.rankings[cell/r.tokens].Active++
+	for i, number := range r.touched {
+		if i == 0 || number/r.tokens != r.touched[i-1]/r.tokens {
+			r.rankings[number/r.tokens].Active++
 		}
-		ranking, sum := r.ranking(cell), r.sums[cell]
-		sum.Address, r.sums[cell] = r.address, store.Leader{}
+		ranking, c := r.ranking(number), &r.cells[number]
+		c.sum.Address = r.address
 		ranking.Active++
-		ranking.Addresses = enter(ranking.Addresses, sum, r.places, compareLeaders)
-		if sum.Out.Count > 0 && (len(ranking.Routes) < r.places || sum.Out.Sum.Compare(&ranking.Routes[r.places-1].Sum) > 0) {
-			contested = append(contested, cell)
+		ranking.Addresses = enter(ranking.Addresses, c.sum, r.places, compareLeaders)
+		if c.sum.Out.Count > 0 && r.mayLead(number, &c.sum.Out.Sum) {
+			r.payers = append(r.payers, contender{r.address, number, c.sum.Out})
+			c.payments = enter(c.payments, c.largest, r.places, func(a, b chain.Sum) int { return b.Compare(&a) })
 		}
-	}
-	if r.touched = r.touched[:0]; contested == nil {
-		return nil
-	}
-	return r.rankRoutes(ctx, contested)
-}
-
-// rankRoutes sums what the address paid to each recipient, for the cells in which one of them might lead.
-func (r *ranker) rankRoutes(ctx context.Context, cells []int) error {
-	type route struct {
-		cell      int
-		recipient chain.Address
-	}
-	routes := map[route]store.Tally{}
-	blocks := chain.Since(r.from[slices.MinFunc(cells, func(a, b int) int { return cmp.Compare(r.from[a/r.tokens], r.from[b/r.tokens]) })/r.tokens])
-	var refs []ref
-	var row []chain.Transfer
-	err := r.scanPostings(ctx, &r.address, blocks, true, func(page uint64, value []byte) (bool, error) {
-		refs = r.appendRefs(refs[:0], page, value, blocks, func(e *entry) bool { return e.out && e.organic })
-		var b block
-		for _, ref := range refs {
-			if b.format == nil || b.number != ref.block {
-				var err error
-				if b, err = r.block(ref.block); err != nil {
-					return false, err
-				}
-			}
-			row = b.appendRow(row[:0], ref.slot)
-			for _, cell := range cells {
-				if cell%r.tokens == r.place[b.tokenAt(ref.slot)]-1 && ref.block >= r.from[cell/r.tokens] {
-					key := route{cell, row[0].To}
-					tally := routes[key]
-					tally.Add(&row[0])
-					routes[key] = tally
-				}
-			}
+		if c.sum.In.Count > 0 && r.mayLead(number, &c.sum.In.Sum) {
+			r.recipients[r.address] = struct{}{}
 		}
-		return true, nil
-	})
-	for key, tally := range routes {
-		ranking := r.ranking(key.cell)
-		ranking.Routes = enter(ranking.Routes, store.Route{Payer: r.address, Recipient: key.recipient, Tally: tally}, r.places, compareRoutes)
+		c.sum, c.largest = store.Leader{}, chain.Sum{}
 	}
-	return err
+	r.touched = r.touched[:0]
 }
 
 func compareLeaders(a, b store.Leader) int {
 	x, y := a.Volume(), b.Volume()
 	return cmp.Or(y.Compare(&x), a.Address.Compare(b.Address))
-}
-
-func compareRoutes(a, b store.Route) int {
-	return cmp.Or(b.Sum.Compare(&a.Sum), a.Payer.Compare(b.Payer), a.Recipient.Compare(b.Recipient))
 }
 
 // enter adds a candidate to a sorted list, which it keeps to so many places.

@@ -2,6 +2,8 @@
 package pebble
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -101,6 +103,17 @@ func (l *ledger) prepare(network *chain.Network) error {
 		return err
 	}
 	return errors.Join(l.db.Set([]byte{tagMeta}, value, pebble.Sync), l.options.FS.RemoveAll(l.staging), l.options.FS.MkdirAll(l.staging, 0o770))
+}
+
+// Compact merges each ledger's indexes into one sorted run. Pebble does as much of that as pays in the
+// background; this shows what is left. Rows are loaded where they stay, so it leaves them alone.
+func (s *Store) Compact(ctx context.Context) (err error) {
+	for _, l := range s.ledgers {
+		for _, tag := range []byte{tagPostings, tagTx} {
+			err = errors.Join(err, l.db.Compact(ctx, []byte{tag}, append([]byte{tag}, bytes.Repeat([]byte{0xff}, 64)...), false))
+		}
+	}
+	return err
 }
 
 // Close implements store.Store.

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
+)
+
+// node serves a workload, and its sanctions list, with as little CPU as it can: it shares the cores with what it feeds.
+// The devnet's node holds every log as a value, which takes too long and too much memory at these sizes.
+type node struct {
+	workload
+	calls atomic.Int64
+	// servedLast is set once the last block's logs have been asked for.
+	servedLast atomic.Bool
+}
+
+const (
+	usdt          = "0xdac17f958d2ee523a2206206994597c13d831ec7"
+	transferTopic = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef"
+)
+
+type call struct {
+	ID     json.RawMessage
+	Method string
+	Params []json.RawMessage
+}
+
+var answers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (n *node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet {
+		_, _ = io.WriteString(w, strings.Join(n.listed(), "\n")+"\n")
+		return
+	}
+	body, _ := io.ReadAll(r.Body)
+	batch := bytes.HasPrefix(body, []byte("["))
+	if !batch {
+		body = []byte("[" + string(body) + "]")
+	}
+	var calls []call
+	if err := json.Unmarshal(body, &calls); err != nil || len(calls) == 0 {
+		http.Error(w, "no JSON-RPC call", http.StatusBadRequest)
+		return
+	}
+	n.calls.Add(int64(len(calls)))
+	kept, _ := answers.Get().(*[]byte)
+	defer answers.Put(kept)
+	out := append((*kept)[:0], '[')
+	for _, c := range calls {
+		out = append(n.answer(fmt.Appendf(out, `{"jsonrpc":"2.0","id":%s,"result":`, c.ID), c), "},"...)
+	}
+	if out[len(out)-1], *kept = ']', out; !batch {
+		out = out[1 : len(out)-1]
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(out)))
+	_, _ = w.Write(out)
+}
+
+func (n *node) answer(out []byte, c call) []byte {
+	switch c.Method {
+	case "eth_chainId":
+		return append(out, `"0x1"`...)
+	case "eth_blockNumber":
+		return fmt.Appendf(out, `"0x%x"`, n.lastBlock())
+	case "eth_getBlockByNumber":
+		if block := n.number(strings.Trim(string(c.Params[0]), `"`)); block <= n.lastBlock() {
+			return fmt.Appendf(out, `{"number":"0x%x","hash":"%s","parentHash":"%s","timestamp":"0x%x","transactions":[]}`,
+				block, blockHash(block), blockHash(block-1), n.timeOf(block))
+		}
+	case "eth_getLogs":
+		return n.logs(out, c.Params[0])
+	}
+	return append(out, "null"...)
+}
+
+func (n *node) number(tag string) uint64 {
+	if number, err := strconv.ParseUint(tag, 0, 64); err == nil {
+		return number
+	}
+	return n.lastBlock()
+}
+
+// blockHash starts with the block's number, so that a call by hash needs no table.
+func blockHash(block uint64) string {
+	return fmt.Sprintf("0x%016x%016x%016x%016x", block, mix(block), mix(block+1), mix(block+2))
+}
+
+func (n *node) logs(out, params []byte) []byte {
+	var filter struct {
+		FromBlock, ToBlock, BlockHash string
+		Topics                        []json.RawMessage
+	}
+	// Searches for listed addresses' payments lie before the first transfer, so only those for all transfers find any.
+	if json.Unmarshal(params, &filter) != nil || len(filter.Topics) != 1 || !bytes.Contains(filter.Topics[0], []byte(transferTopic)) {
+		return append(out, "[]"...)
+	}
+	if filter.BlockHash != "" {
+		filter.FromBlock, filter.ToBlock = filter.BlockHash[:18], filter.BlockHash[:18]
+	}
+	out = append(out, '[')
+	for block := max(n.number(filter.FromBlock), firstBlock); block <= min(n.number(filter.ToBlock), n.lastBlock()); block++ {
+		if block == n.lastBlock() {
+			n.servedLast.Store(true)
+		}
+		place := fmt.Sprintf(`","blockNumber":"0x%x","blockHash":"%s","blockTimestamp":"0x%x","transactionHash":"0x`, block, blockHash(block), n.timeOf(block))
+		n.payments(block, func(index int, p *payment) {
+			from, to, amount := n.address(p.from), n.address(p.to), chain.Address{}
+			binary.BigEndian.PutUint64(amount[24:], p.amount)
+			out = hex.AppendEncode(append(out, `{"address":"`+usdt+`","topics":["`+transferTopic+`","0x`...), from[:])
+			out = hex.AppendEncode(append(out, `","0x`...), to[:])
+			out = hex.AppendEncode(append(out, `"],"data":"0x`...), amount[:])
+			out = hex.AppendEncode(append(out, place...), p.tx[:])
+			out = strconv.AppendInt(append(out, `","transactionIndex":"0x`...), int64(index), 16)
+			out = strconv.AppendInt(append(out, `","logIndex":"0x`...), int64(index), 16)
+			out = append(out, `","removed":false},`...)
+		})
+	}
+	return append(bytes.TrimSuffix(out, []byte(",")), ']')
+}
