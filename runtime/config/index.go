@@ -3,6 +3,7 @@
 package config
 
 import (
+	"net/netip"
 	"time"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
@@ -13,8 +14,9 @@ type Index struct {
 	Networks  []Network `json:"networks"`
 	Sanctions Sanctions `json:"sanctions"`
 	// Labels has no source where the spec names none.
-	Labels    Lists     `json:"labels"`
-	Screening Screening `json:"screening"`
+	Labels     Lists      `json:"labels"`
+	Screening  Screening  `json:"screening"`
+	Watchlists Watchlists `json:"watchlists"`
 	// AdminToken authenticates the set's controller.
 	AdminToken string `json:"adminToken"`
 }
@@ -78,3 +80,16 @@ type Screening struct {
 
 // DefaultScreening is what a spec gets for the fields that it leaves out.
 var DefaultScreening = Screening{MinUSD: 10, MinShare: 0.01, ServiceCounterparties: 500, ServicePassShare: 0.1, LiveReadsPerMinute: 300}
+
+// Watchlists bounds the rules, and where their webhooks may go.
+type Watchlists struct {
+	// MaxRules holds for each instance.
+	MaxRules int `json:"maxRules"`
+	// AllowedCIDRs are internal ranges that webhooks may reach all the same.
+	AllowedCIDRs []netip.Prefix `json:"allowedCIDRs,omitempty"`
+	// DeniedCIDRs are public ranges that they may not, such as a cluster's.
+	DeniedCIDRs []netip.Prefix `json:"deniedCIDRs,omitempty"`
+}
+
+// DefaultMaxRules is the cap of a spec that sets none.
+const DefaultMaxRules = 10_000

@@ -25,6 +25,8 @@ type Operation struct {
 	Params             []Param
 	// Strict routes refuse a query parameter that they do not know. The others ignore it.
 	Strict bool
+	// Keyed is set where only a caller with a service key may use the operation.
+	Keyed bool
 	// Writes is set where the operation changes something, so that a timeout may have applied it.
 	Writes bool
 	// MayBuild is set where the answer may be 202 with a Building, because it was not ready in time.
