@@ -246,7 +246,7 @@ spec:
 ---
 apiVersion: v1
 data:
-  config.json: eyJuZXR3b3JrcyI6bnVsbCwic2FuY3Rpb25zIjp7InJlZnJlc2giOjAsInN0YWxlQWZ0ZXIiOjB9LCJsYWJlbHMiOnsicmVmcmVzaCI6MH0sInNjcmVlbmluZyI6eyJtaW5VU0QiOjAsIm1pblNoYXJlIjowLCJzZXJ2aWNlQ291bnRlcnBhcnRpZXMiOjAsInNlcnZpY2VQYXNzU2hhcmUiOjAsImxpdmVSZWFkc1Blck1pbnV0ZSI6MH0sImFkbWluVG9rZW4iOiJhZG1pbiJ9
+  config.json: eyJuZXR3b3JrcyI6bnVsbCwic2FuY3Rpb25zIjp7InJlZnJlc2giOjAsInN0YWxlQWZ0ZXIiOjB9LCJsYWJlbHMiOnsicmVmcmVzaCI6MH0sInNjcmVlbmluZyI6eyJtaW5VU0QiOjAsIm1pblNoYXJlIjowLCJzZXJ2aWNlQ291bnRlcnBhcnRpZXMiOjAsInNlcnZpY2VQYXNzU2hhcmUiOjAsImxpdmVSZWFkc1Blck1pbnV0ZSI6MH0sIndhdGNobGlzdHMiOnsibWF4UnVsZXMiOjB9LCJhZG1pblRva2VuIjoiYWRtaW4ifQ==
 immutable: true
 kind: Secret
 metadata:
@@ -255,7 +255,7 @@ metadata:
     app.kubernetes.io/instance: acme
     app.kubernetes.io/managed-by: scanner-operator
     app.kubernetes.io/name: scanner
-  name: acme-index-4770854118bca0da
+  name: acme-index-ec8464e937f20fdc
   namespace: tenant
   ownerReferences:
   - apiVersion: scanner-operator.io/v1alpha1
@@ -295,7 +295,7 @@ spec:
   template:
     metadata:
       annotations:
-        scanner-operator.io/config-digest: 4770854118bca0da
+        scanner-operator.io/config-digest: ec8464e937f20fdc
       labels:
         app.kubernetes.io/component: index
         app.kubernetes.io/instance: acme
@@ -375,7 +375,7 @@ spec:
       volumes:
       - name: config
         secret:
-          secretName: acme-index-4770854118bca0da
+          secretName: acme-index-ec8464e937f20fdc
       - name: data
         persistentVolumeClaim:
           claimName: acme-index
