@@ -63,8 +63,12 @@ var badManifests = []struct{ name, document, field string }{
 	{"params not an object", withSpec(inline + `, card: {extensions: [{uri: "urn:a", params: 1}]}`), "spec.card.extensions[0].params"},
 	{"size with no unit", withSpec(inline + `, storage: {size: "10"}`), "spec.storage.size"},
 	{"bad quantity", withSpec(inline + ", resources: {limits: {memory: lots}}"), "spec.resources.limits.memory"},
+	{"quantity that does not parse", withSpec(inline + `, resources: {limits: {cpu: "1e1.5"}}`), "spec.resources.limits.cpu"},
+	{"block past 64 bits", withSetting("startBlock: 1.0e+19"), "spec.networks[0].startBlock"},
 	{"ref and rpc", withSpec(ref + ", " + inline), "spec.networks"},
 	{"ref and sanctions", withSpec(ref + ", sanctions: {refresh: 1h}"), "spec.sanctions"},
+	{"share above 1", withSpec(inline + ", screening: {minShare: 1.5}"), "spec.screening.minShare"},
+	{"ref and screening", withSpec(ref + ", screening: {minUSD: 1}"), "spec.screening"},
 	{"ref and storage", withSpec(ref + ", storage: {size: 1Gi}"), "spec.storage"},
 	{"ref and indexResources", withSpec(ref + ", indexResources: {}"), "spec.indexResources"},
 	{"name with a dot", resource(instanceKind, "a.b", inline), "metadata.name"},
@@ -95,6 +99,7 @@ func TestAPIServerRefusesBadManifests(t *testing.T) {
 func TestBothAcceptGoodManifests(t *testing.T) {
 	good := []string{
 		withSetting("history: all, startBlock: 0, tokens: null"),
+		withSpec(inline + ", screening: {minUSD: 5, minShare: 0.05}"),
 		withNetwork("name: gnosis, chainID: 100, " + rpc + ", customTokens: [{" + token + ", decimals: 0, freeze: [none]}]"),
 		withSpec(inline + `, card: {extensions: [{uri: "urn:a", params: {a: [1, {b: null}]}}]}, resources: {limits: {cpu: 1, memory: 1Gi}}`),
 	}

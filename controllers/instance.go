@@ -72,8 +72,12 @@ func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.Sca
 	instance.Status.URL, instance.Status.Endpoints = settings.PublicURL, render.Endpoints(settings)
 
 	root, err := r.readRoot(ctx, set)
+	// A new root changes no generation, and can be read before the set's status tells of the rollout that it causes.
+	if root == nil || root.id() != set.Status.RootID {
+		setProblem = cmp.Or(setProblem, err, waiting(v1alpha1.ReasonIndexRollingOut, "Waiting for the index's keys."))
+	}
 	if root == nil {
-		return cmp.Or(setProblem, err, waiting(v1alpha1.ReasonIndexRollingOut, "Waiting for the index's keys."))
+		return setProblem
 	}
 	settings.IndexURL = render.Index.URL(set)
 	settings.Credential, settings.SessionKey = root.credential(instance.UID), root.sessionKey(instance.UID)

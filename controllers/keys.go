@@ -24,6 +24,9 @@ const rootKey = "root"
 // and deleting its Secret replaces them all.
 type root []byte
 
+// id tells one root from the next, and may be published.
+func (r root) id() string { return r.derive("id")[:16] }
+
 func (r root) adminToken() string { return r.derive("admin") }
 
 // credential follows the instance's UID, so a deleted instance's is void even if the name comes back.

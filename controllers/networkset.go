@@ -83,7 +83,7 @@ func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetwor
 	if err := indexProblem(statefulSet); err != nil {
 		return err
 	}
-	set.Status.Image = workload.Image
+	set.Status.Image, set.Status.RootID = workload.Image, root.id()
 	return r.pruneSecrets(ctx, set, *index.Config.Name, rootName(set))
 }
 

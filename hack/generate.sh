@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-go tool controller-gen object crd rbac:roleName=scanner-operator \
+# Floats are allowed for the screening thresholds, which are shares and need no exact round trip.
+go tool controller-gen object crd:allowDangerousTypes=true rbac:roleName=scanner-operator \
   paths=./api/... paths=./controllers \
   output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
 

@@ -32,9 +32,10 @@ type ScannerInstance struct {
 // +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || !has(self.networks) || self.networks.all(n, has(n.rpc))",fieldPath=".networks",message="every network needs at least one endpoint under rpc, unless networkSetRef is given"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.networks) || !self.networks.exists(n, has(n.chainID) || has(n.rpc) || has(n.tokens) || has(n.customTokens) || has(n.history) || has(n.startBlock) || has(n.lookback) || has(n.staleAfter) || has(n.pollInterval) || has(n.everyBlock))",fieldPath=".networks",message="beside networkSetRef a network has only a name; the set holds its other settings"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.sanctions)",fieldPath=".sanctions",message="beside networkSetRef this belongs on the set"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.screening)",fieldPath=".screening",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.storage)",fieldPath=".storage",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.indexResources)",fieldPath=".indexResources",message="beside networkSetRef this belongs on the set, as resources"
-// +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || has(oldSelf.networkSetRef) || (has(self.storage) && has(self.storage.className) ? self.storage.className : '') == (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className : '')",fieldPath=".storage.className",message="a volume cannot change its class"
+// +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || has(oldSelf.networkSetRef) || (has(self.storage) && has(self.storage.className) ? self.storage.className : '-') == (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className : '-')",fieldPath=".storage.className",message="a volume cannot change its class"
 type ScannerInstanceSpec struct {
 	// Networks are the chains to index and serve. Beside networkSetRef they hold names only,
 	// and pick from the set's networks; the default is then all of them.
@@ -53,6 +54,10 @@ type ScannerInstanceSpec struct {
 	// Sanctions says where the OFAC list comes from. Default: OFAC's own file.
 	// +optional
 	Sanctions *Sanctions `json:"sanctions,omitempty"`
+
+	// Screening holds the thresholds of the verdicts.
+	// +optional
+	Screening *Screening `json:"screening,omitempty"`
 
 	// Storage is the volume of the private index.
 	// +optional
@@ -214,11 +219,13 @@ type MCP struct {
 type RateLimits struct {
 	// PublicPerMinute is the sustained rate. Default: 1200.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000000
 	// +optional
 	PublicPerMinute int32 `json:"publicPerMinute,omitempty"`
 
 	// Burst is how many requests may come at once. Default: 40.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000000
 	// +optional
 	Burst int32 `json:"burst,omitempty"`
 }

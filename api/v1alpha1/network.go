@@ -103,6 +103,7 @@ type Endpoint struct {
 
 	// RequestsPerSecond caps the calls sent to the node; each member of a batch counts. Default: no cap.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000000
 	// +optional
 	RequestsPerSecond int32 `json:"requestsPerSecond,omitempty"`
 }

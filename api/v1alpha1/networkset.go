@@ -27,7 +27,7 @@ type ScannerNetworkSet struct {
 }
 
 // ScannerNetworkSetSpec says what to index.
-// +kubebuilder:validation:XValidation:rule="(has(self.storage) && has(self.storage.className) ? self.storage.className : '') == (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className : '')",fieldPath=".storage.className",message="a volume cannot change its class"
+// +kubebuilder:validation:XValidation:rule="(has(self.storage) && has(self.storage.className) ? self.storage.className : '-') == (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className : '-')",fieldPath=".storage.className",message="a volume cannot change its class"
 type ScannerNetworkSetSpec struct {
 	// Networks are the chains to index.
 	// +kubebuilder:validation:MinItems=1
@@ -40,6 +40,10 @@ type ScannerNetworkSetSpec struct {
 	// Sanctions says where the OFAC list comes from. Default: OFAC's own file.
 	// +optional
 	Sanctions *Sanctions `json:"sanctions,omitempty"`
+
+	// Screening holds the thresholds of the verdicts.
+	// +optional
+	Screening *Screening `json:"screening,omitempty"`
 
 	// Storage is the index's volume.
 	// +optional
@@ -77,6 +81,40 @@ type Sanctions struct {
 	StaleAfter Span `json:"staleAfter,omitempty"`
 }
 
+// Screening holds the thresholds of the verdicts, and what requests may spend.
+type Screening struct {
+	// MinUSD is the least tainted amount that is not dust. Default: 10.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MinUSD *float64 `json:"minUSD,omitempty"`
+
+	// MinShare is the least share of an address's inflow, from 0 to 1, that counts as exposure. Default: 0.01.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1
+	// +optional
+	MinShare *float64 `json:"minShare,omitempty"`
+
+	// ServiceCounterparties is the number of counterparties that makes an unlabelled address a service. Default: 500.
+	// +kubebuilder:validation:Minimum=2
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	ServiceCounterparties int32 `json:"serviceCounterparties,omitempty"`
+
+	// ServicePassShare is the share of inflow straight from tainted sources, from 0 to 1, at which such a service
+	// passes its taint on. Default: 0.1.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1
+	// +optional
+	ServicePassShare *float64 `json:"servicePassShare,omitempty"`
+
+	// LiveReadsPerMinute caps the contract and account reads that requests cause on each network.
+	// Zero allows none. Default: 300.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	LiveReadsPerMinute *int32 `json:"liveReadsPerMinute,omitempty"`
+}
+
 // Storage is the index's volume, which is kept when the resource is deleted.
 type Storage struct {
 	// Size is a whole number of Mi, Gi or Ti. It can grow and cannot shrink.
@@ -111,8 +149,14 @@ type Resources struct {
 
 // Amounts are quantities of CPU and memory.
 type Amounts struct {
+	// CPU is a number of cores, such as 2 or 500m.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:Pattern=`^[0-9]{1,9}(\.[0-9]{1,3})?m?$`
 	// +optional
 	CPU *resource.Quantity `json:"cpu,omitempty"`
+	// Memory is a number of bytes, such as 512Mi or 2G.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:Pattern=`^[0-9]{1,15}(\.[0-9]{1,3})?([KMGT]i|[kMGT]|m)?$`
 	// +optional
 	Memory *resource.Quantity `json:"memory,omitempty"`
 }
@@ -124,6 +168,10 @@ type ScannerNetworkSetStatus struct {
 	// Image is the image of the last finished rollout.
 	// +optional
 	Image string `json:"image,omitempty"`
+
+	// RootID identifies the root Secret of the last finished rollout, and reveals nothing of it.
+	// +optional
+	RootID string `json:"rootID,omitempty"`
 
 	// Instances counts the instances that the set admits.
 	// +optional

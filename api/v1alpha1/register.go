@@ -2,6 +2,7 @@
 //
 // The runtime binary links this package, so it imports nothing heavier than apimachinery. Specs have no
 // schema defaults, which would keep GitOps tools out of sync: runtime/resolve applies them.
+// The schema must refuse all that the Go types cannot hold, since one such object fails the operator's whole list.
 //
 // +kubebuilder:object:generate=true
 // +groupName=scanner-operator.io

@@ -58,6 +58,7 @@ spec:
       pollInterval: 250ms
     - {name: solana, rpc: [{url: "http://sol"}], tokens: [USDC], history: 12h, lookback: all, everyBlock: true}
   sanctions: {urls: ["http://lists/a"], configMapRef: {name: lists}, refresh: 10m, staleAfter: 3d}
+  screening: {minUSD: 0, minShare: 0.5, serviceCounterparties: 9, servicePassShare: 1, liveReadsPerMinute: 0}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: rpc}, data: {key: c2VjcmV0Cg==, url: b2xk}, stringData: {url: "http://node/k"}}
 ---
@@ -92,6 +93,7 @@ func TestDefaults(t *testing.T) {
 		check(t, text, config.Index{
 			Networks:  []config.Network{{Spec: base, RPC: []config.Endpoint{{URL: "http://node"}}, History: 30 * day, StaleAfter: 5 * time.Minute}},
 			Sanctions: config.Sanctions{Lists: config.Lists{URLs: []string{resolve.OFACURL}, Refresh: time.Hour}, StaleAfter: 2 * day},
+			Screening: config.DefaultScreening,
 		}, config.Front{
 			PublicURL: "http://localhost:8080",
 			Networks:  []chain.Spec{base},
@@ -120,6 +122,7 @@ func TestEveryFieldReachesTheRuntime(t *testing.T) {
 		}, {
 			Spec: solana, RPC: []config.Endpoint{{URL: "http://sol"}}, History: 12 * time.Hour, StaleAfter: 5 * time.Minute, EveryBlock: true,
 		}},
+		Screening: config.Screening{MinShare: 0.5, ServiceCounterparties: 9, ServicePassShare: 1},
 		Sanctions: config.Sanctions{StaleAfter: 3 * day, Lists: config.Lists{
 			URLs: []string{"http://lists/a"}, Inline: map[string][]byte{"a.txt": []byte("text"), "b.zip": []byte("PK")}, Refresh: 10 * time.Minute,
 		}},

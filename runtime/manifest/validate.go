@@ -38,7 +38,7 @@ func validate(definition string, raw []byte) error {
 	}
 	// Rules may rely on the schema, so they run only once it holds.
 	if len(problems) == 0 {
-		env, err := cel.NewEnv(cel.Variable("self", cel.DynType), cel.OptionalTypes())
+		env, err := cel.NewEnv(cel.Variable("self", cel.DynType))
 		if err != nil {
 			return err
 		}

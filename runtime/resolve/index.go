@@ -34,6 +34,7 @@ func PrivateSet(spec v1alpha1.ScannerInstanceSpec) v1alpha1.ScannerNetworkSetSpe
 	return v1alpha1.ScannerNetworkSetSpec{
 		Networks:  spec.Networks,
 		Sanctions: spec.Sanctions,
+		Screening: spec.Screening,
 		Storage:   spec.Storage,
 		Image:     spec.Image,
 		Resources: spec.IndexResources,
@@ -46,7 +47,7 @@ func Index(spec v1alpha1.ScannerNetworkSetSpec, values Values) (config.Index, er
 	if err != nil {
 		return config.Index{}, err
 	}
-	var index config.Index
+	index := config.Index{Screening: screening(valueOr(spec.Screening, v1alpha1.Screening{}))}
 	for i, n := range spec.Networks {
 		network := config.Network{
 			Spec:         specs[i],
@@ -110,6 +111,18 @@ func sanctions(spec v1alpha1.Sanctions, values Values) (config.Sanctions, error)
 		lists.URLs = []string{OFACURL}
 	}
 	return config.Sanctions{Lists: lists, StaleAfter: duration(cmp.Or(spec.StaleAfter, defaultListStaleAfter))}, nil
+}
+
+func screening(spec v1alpha1.Screening) config.Screening {
+	s := config.DefaultScreening
+	s.MinUSD = valueOr(spec.MinUSD, s.MinUSD)
+	s.MinShare = valueOr(spec.MinShare, s.MinShare)
+	s.ServiceCounterparties = cmp.Or(int(spec.ServiceCounterparties), s.ServiceCounterparties)
+	s.ServicePassShare = valueOr(spec.ServicePassShare, s.ServicePassShare)
+	if spec.LiveReadsPerMinute != nil {
+		s.LiveReadsPerMinute = int(*spec.LiveReadsPerMinute)
+	}
+	return s
 }
 
 // history is the span of transfers kept, or zero for no limit.

@@ -239,6 +239,7 @@ spec:
                               the node; each member of a batch counts. Default: no
                               cap.'
                             format: int32
+                            maximum: 1000000000
                             minimum: 1
                             type: integer
                           url:
@@ -333,32 +334,46 @@ spec:
                     description: Limits are what the container may use at most.
                     properties:
                       cpu:
+                        allOf:
+                        - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        - pattern: ^[0-9]{1,9}(\.[0-9]{1,3})?m?$
                         anyOf:
                         - type: integer
                         - type: string
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        description: CPU is a number of cores, such as 2 or 500m.
                         x-kubernetes-int-or-string: true
                       memory:
+                        allOf:
+                        - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        - pattern: ^[0-9]{1,15}(\.[0-9]{1,3})?([KMGT]i|[kMGT]|m)?$
                         anyOf:
                         - type: integer
                         - type: string
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        description: Memory is a number of bytes, such as 512Mi or
+                          2G.
                         x-kubernetes-int-or-string: true
                     type: object
                   requests:
                     description: Requests are what the scheduler reserves.
                     properties:
                       cpu:
+                        allOf:
+                        - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        - pattern: ^[0-9]{1,9}(\.[0-9]{1,3})?m?$
                         anyOf:
                         - type: integer
                         - type: string
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        description: CPU is a number of cores, such as 2 or 500m.
                         x-kubernetes-int-or-string: true
                       memory:
+                        allOf:
+                        - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        - pattern: ^[0-9]{1,15}(\.[0-9]{1,3})?([KMGT]i|[kMGT]|m)?$
                         anyOf:
                         - type: integer
                         - type: string
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        description: Memory is a number of bytes, such as 512Mi or
+                          2G.
                         x-kubernetes-int-or-string: true
                     type: object
                 type: object
@@ -404,6 +419,43 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+              screening:
+                description: Screening holds the thresholds of the verdicts.
+                properties:
+                  liveReadsPerMinute:
+                    description: |-
+                      LiveReadsPerMinute caps the contract and account reads that requests cause on each network.
+                      Zero allows none. Default: 300.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 0
+                    type: integer
+                  minShare:
+                    description: 'MinShare is the least share of an address''s inflow,
+                      from 0 to 1, that counts as exposure. Default: 0.01.'
+                    maximum: 1
+                    minimum: 0
+                    type: number
+                  minUSD:
+                    description: 'MinUSD is the least tainted amount that is not dust.
+                      Default: 10.'
+                    minimum: 0
+                    type: number
+                  serviceCounterparties:
+                    description: 'ServiceCounterparties is the number of counterparties
+                      that makes an unlabelled address a service. Default: 500.'
+                    format: int32
+                    maximum: 1000000
+                    minimum: 2
+                    type: integer
+                  servicePassShare:
+                    description: |-
+                      ServicePassShare is the share of inflow straight from tainted sources, from 0 to 1, at which such a service
+                      passes its taint on. Default: 0.1.
+                    maximum: 1
+                    minimum: 0
+                    type: number
+                type: object
               storage:
                 description: Storage is the index's volume.
                 properties:
@@ -431,8 +483,8 @@ spec:
             - fieldPath: .storage.className
               message: a volume cannot change its class
               rule: '(has(self.storage) && has(self.storage.className) ? self.storage.className
-                : '''') == (has(oldSelf.storage) && has(oldSelf.storage.className)
-                ? oldSelf.storage.className : '''')'
+                : ''-'') == (has(oldSelf.storage) && has(oldSelf.storage.className)
+                ? oldSelf.storage.className : ''-'')'
           status:
             default:
               observedGeneration: -1
@@ -539,6 +591,10 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              rootID:
+                description: RootID identifies the root Secret of the last finished
+                  rollout, and reveals nothing of it.
+                type: string
             type: object
         required:
         - spec
