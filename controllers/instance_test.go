@@ -53,6 +53,8 @@ func TestSettledInstanceCausesNoWrite(t *testing.T) {
 	w.applySecret("rpc", `url: "http://127.0.0.1:1"`)
 	index, _ := w.serve("acme", `networks: [{name: base, rpc: [{urlFrom: {name: rpc, key: url}}]}], resources: {limits: {cpu: 1000m}},
   storage: {size: 1024Mi}, card: {extensions: [{uri: "urn:a", params: {b: 1, a: 2}}]}`)
+	// A new claim is stored with no phase, so the first write of any kind changes it. In a cluster that is the binder's.
+	w.setStatus(get[corev1.PersistentVolumeClaim](w, "acme-index"), `{"phase": "Bound"}`)
 	service := get[corev1.Service](w, "acme-front")
 	w.patch(service, `{"metadata": {"annotations": {"cloud.example/id": "1"}}}`)
 	w.settle()

@@ -47,10 +47,11 @@ func TestMain(m *testing.M) {
 	}
 	environment := &envtest.Environment{
 		CRDDirectoryPaths: []string{"../config/crd/bases"}, ErrorIfCRDPathMissing: true,
-		UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute,
+		UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: 2 * time.Minute,
 	}
 	environment.ControlPlane.GetAPIServer().Configure().
 		Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
+		Append("feature-gates", "DeploymentReplicaSetTerminatingReplicas=true"). // off before 1.35
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	code := 1
 	err := startServer(environment)
