@@ -9,6 +9,7 @@ const (
 	ConditionStalled        = "Stalled"
 	ConditionSynced         = "Synced"
 	ConditionSanctionsFresh = "SanctionsFresh"
+	ConditionLabelsLoaded = "LabelsLoaded"
 	ConditionVolumeUpToDate = "VolumeUpToDate"
 )
 
@@ -35,6 +36,7 @@ const (
 	ReasonNotReported   = "NotReported"
 	ReasonFresh         = "Fresh"
 	ReasonStale         = "Stale"
+	ReasonLoaded = "Loaded"
 	ReasonNotLoaded     = "NotLoaded"
 	ReasonRequested     = "Requested"
 	ReasonChangeRefused = "ChangeRefused"

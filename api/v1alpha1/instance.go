@@ -32,6 +32,8 @@ type ScannerInstance struct {
 // +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || !has(self.networks) || self.networks.all(n, has(n.rpc))",fieldPath=".networks",message="every network needs at least one endpoint under rpc, unless networkSetRef is given"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.networks) || !self.networks.exists(n, has(n.chainID) || has(n.rpc) || has(n.tokens) || has(n.customTokens) || has(n.history) || has(n.startBlock) || has(n.lookback) || has(n.staleAfter) || has(n.pollInterval) || has(n.everyBlock))",fieldPath=".networks",message="beside networkSetRef a network has only a name; the set holds its other settings"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.sanctions)",fieldPath=".sanctions",message="beside networkSetRef this belongs on the set"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.labels)",fieldPath=".labels",message="beside networkSetRef this belongs on the set"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.screening)",fieldPath=".screening",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.screening)",fieldPath=".screening",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.storage)",fieldPath=".storage",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.indexResources)",fieldPath=".indexResources",message="beside networkSetRef this belongs on the set, as resources"
@@ -54,6 +56,14 @@ type ScannerInstanceSpec struct {
 	// Sanctions says where the OFAC list comes from. Default: OFAC's own file.
 	// +optional
 	Sanctions *Sanctions `json:"sanctions,omitempty"`
+
+	// Labels says where attribution lists come from. Default: no labels.
+	// +optional
+	Labels *Labels `json:"labels,omitempty"`
+
+	// Screening holds the thresholds of the verdicts.
+	// +optional
+	Screening *Screening `json:"screening,omitempty"`
 
 	// Screening holds the thresholds of the verdicts.
 	// +optional

@@ -41,6 +41,14 @@ type ScannerNetworkSetSpec struct {
 	// +optional
 	Sanctions *Sanctions `json:"sanctions,omitempty"`
 
+	// Labels says where attribution lists come from. Default: no labels.
+	// +optional
+	Labels *Labels `json:"labels,omitempty"`
+
+	// Screening holds the thresholds of the verdicts.
+	// +optional
+	Screening *Screening `json:"screening,omitempty"`
+
 	// Screening holds the thresholds of the verdicts.
 	// +optional
 	Screening *Screening `json:"screening,omitempty"`

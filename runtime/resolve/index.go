@@ -17,16 +17,11 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 )
 
-// OFACURL is the Treasury's own file, the default source of the sanctions list.
-const OFACURL = "https://sanctionslistservice.ofac.treas.gov/api/PublicationPreview/exports/SDN_ADVANCED.ZIP"
-
 const (
 	day = 24 * time.Hour
 
 	defaultHistory           = "30d"
 	defaultNetworkStaleAfter = "5m"
-	defaultListRefresh       = "1h"
-	defaultListStaleAfter    = "48h"
 )
 
 // PrivateSet is the spec of the set that an instance with inline networks owns.
@@ -34,6 +29,8 @@ func PrivateSet(spec v1alpha1.ScannerInstanceSpec) v1alpha1.ScannerNetworkSetSpe
 	return v1alpha1.ScannerNetworkSetSpec{
 		Networks:  spec.Networks,
 		Sanctions: spec.Sanctions,
+		Labels: spec.Labels,
+		Screening: spec.Screening,
 		Screening: spec.Screening,
 		Storage:   spec.Storage,
 		Image:     spec.Image,
@@ -70,6 +67,9 @@ func Index(spec v1alpha1.ScannerNetworkSetSpec, values Values) (config.Index, er
 	if index.Sanctions, err = sanctions(valueOr(spec.Sanctions, v1alpha1.Sanctions{}), values); err != nil {
 		return config.Index{}, fmt.Errorf("spec.sanctions.%w", err)
 	}
+	if index.Labels, err = labels(spec, values); err != nil {
+		return config.Index{}, fmt.Errorf("spec.labels.%w", err)
+	}
 	return index, nil
 }
 
@@ -97,32 +97,6 @@ func chainSpecs(networks []v1alpha1.Network) ([]chain.Spec, error) {
 		}
 	}
 	return specs, nil
-}
-
-func sanctions(spec v1alpha1.Sanctions, values Values) (config.Sanctions, error) {
-	lists := config.Lists{URLs: convert[string](spec.URLs), Refresh: duration(cmp.Or(spec.Refresh, defaultListRefresh))}
-	if ref := spec.ConfigMapRef; ref != nil {
-		source, err := values.configMap(ref.Name)
-		if err != nil {
-			return config.Sanctions{}, fmt.Errorf("configMapRef: %w", err)
-		}
-		lists.Dir, lists.Inline = source.Dir, source.Inline
-	} else if len(lists.URLs) == 0 {
-		lists.URLs = []string{OFACURL}
-	}
-	return config.Sanctions{Lists: lists, StaleAfter: duration(cmp.Or(spec.StaleAfter, defaultListStaleAfter))}, nil
-}
-
-func screening(spec v1alpha1.Screening) config.Screening {
-	s := config.DefaultScreening
-	s.MinUSD = valueOr(spec.MinUSD, s.MinUSD)
-	s.MinShare = valueOr(spec.MinShare, s.MinShare)
-	s.ServiceCounterparties = cmp.Or(int(spec.ServiceCounterparties), s.ServiceCounterparties)
-	s.ServicePassShare = valueOr(spec.ServicePassShare, s.ServicePassShare)
-	if spec.LiveReadsPerMinute != nil {
-		s.LiveReadsPerMinute = int(*spec.LiveReadsPerMinute)
-	}
-	return s
 }
 
 // history is the span of transfers kept, or zero for no limit.

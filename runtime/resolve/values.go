@@ -52,12 +52,32 @@ func SecretNames(spec v1alpha1.ScannerNetworkSetSpec) []string {
 	return slices.Compact(names)
 }
 
-// ConfigMapNames lists the ConfigMaps that Index needs.
-func ConfigMapNames(spec v1alpha1.ScannerNetworkSetSpec) []string {
-	if spec.Sanctions == nil || spec.Sanctions.ConfigMapRef == nil {
-		return nil
+// ListConfigMap is a ConfigMap that holds a list.
+type ListConfigMap struct {
+	// List is the spec's field that refers to it.
+	List string
+	Name string
+}
+
+// ListConfigMaps gives the ConfigMaps that Index needs.
+func ListConfigMaps(spec v1alpha1.ScannerNetworkSetSpec) []ListConfigMap {
+	var all []ListConfigMap
+	if s := spec.Sanctions; s != nil && s.ConfigMapRef != nil {
+		all = append(all, ListConfigMap{"sanctions", s.ConfigMapRef.Name})
 	}
-	return []string{spec.Sanctions.ConfigMapRef.Name}
+	if l := spec.Labels; l != nil && l.ConfigMapRef != nil {
+		all = append(all, ListConfigMap{"labels", l.ConfigMapRef.Name})
+	}
+	return all
+}
+
+// ConfigMapNames gives their names alone.
+func ConfigMapNames(spec v1alpha1.ScannerNetworkSetSpec) []string {
+	var names []string
+	for _, c := range ListConfigMaps(spec) {
+		names = append(names, c.Name)
+	}
+	return names
 }
 
 func (v Values) configMap(name string) (ConfigMap, error) {
