@@ -60,12 +60,17 @@ type Loop struct {
 // backfillers is 2 so that one range is fetched while another is stored.
 const backfillers = 2
 
+// onDemandPoll is slow, since the head then only bounds the fills, and an idle index should cost few calls.
+const onDemandPoll = 10 * time.Second
+
 // New makes a loop that resumes from what the ledger holds.
 func New(ctx context.Context, o Options) (*Loop, error) {
 	l := &Loop{Options: o, wake: make(chan struct{}), problems: map[string]problem{}, claims: map[*job]bool{}}
 	l.poll = cmp.Or(o.Config.PollInterval, min(max(o.Network.BlockTime/3, 2*time.Second), 4*time.Second))
 	if o.Network.Family != chain.Solana || o.Config.EveryBlock {
 		l.tokens = o.Network.Tokens
+	} else {
+		l.poll = cmp.Or(o.Config.PollInterval, onDemandPoll)
 	}
 	view, err := o.Ledger.View(ctx)
 	if err != nil {
