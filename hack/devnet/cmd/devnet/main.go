@@ -40,9 +40,11 @@ func run(listen string, seed uint64) error {
 	go ethereum.run(ctx)
 	tron := newTron(seed, time.Now())
 	go tron.run(ctx)
+	solana := newSolana(time.Now())
+	go runSolana(ctx, solana)
 	fmt.Printf("Serving on http://%s\n%s", listener.Addr(), description())
 
-	server := &http.Server{Handler: routes(ethereum, tron), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: routes(ethereum, tron, solana), ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -50,10 +52,11 @@ func run(listen string, seed uint64) error {
 	return nil
 }
 
-func routes(ethereum, tron *liveChain) http.Handler {
+func routes(ethereum, tron *liveChain, solana http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/ethereum", ethereum.node)
 	mux.Handle("/tron/", tron.node)
+	mux.Handle("/solana", solana)
 	mux.Handle("GET /sanctions.txt", text(sanctionsList()))
 	mux.Handle("GET /{$}", text(description()))
 	return mux

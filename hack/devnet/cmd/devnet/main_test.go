@@ -26,7 +26,7 @@ func TestHistoryEndsNowAndSurvivesARestart(t *testing.T) {
 	}
 
 	w := httptest.NewRecorder()
-	routes(e, newTron(1, now)).ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/sanctions.txt", nil))
+	routes(e, newTron(1, now), newSolana(now)).ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/sanctions.txt", nil))
 	for _, address := range listed {
 		paid := slices.ContainsFunc(e.node.Transfers(), func(p devnet.Payment) bool { return p.From == address })
 		if !paid || !strings.Contains(w.Body.String(), chain.EVM.Format(address)) {

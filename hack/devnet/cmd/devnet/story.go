@@ -52,14 +52,15 @@ func sanctionsList() string {
 	for _, address := range listed {
 		lines = append(lines, chain.EVM.Format(address))
 	}
-	lines = append(lines, chain.Tron.Format(tronListed))
+	lines = append(lines, chain.Tron.Format(tronListed), chain.Solana.Format(solanaListed))
 	return strings.Join(lines, "\n") + "\n"
 }
 
 func description() string {
 	var out strings.Builder
 	out.WriteString("SIMULATED data: no block, payment or listing here is real.\n" +
-		"  /ethereum       JSON-RPC\n  /tron           the base of /jsonrpc and the wallet API\n  /sanctions.txt  the list\nAddresses to try:\n")
+		"  /ethereum       JSON-RPC\n  /tron           the base of /jsonrpc and the wallet API\n" +
+		"  /solana         JSON-RPC\n  /sanctions.txt  the list\nAddresses to try:\n")
 	line := func(address chain.Address, role string) {
 		fmt.Fprintf(&out, "  %s  %s\n", chain.EVM.Format(address), role)
 	}
@@ -74,6 +75,6 @@ func description() string {
 	line(released, "frozen by Circle, then released")
 	line(proposed, "named in an open freeze proposal")
 	line(clean, "none of these")
-	out.WriteString(tronDescription())
+	out.WriteString(tronDescription() + solanaDescription())
 	return out.String()
 }
