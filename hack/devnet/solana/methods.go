@@ -81,12 +81,14 @@ func (a *answerer) missing(slot uint64) *devnet.Error {
 	return nil
 }
 
+func (a *answerer) has(slot uint64) bool { return a.missing(slot) == nil }
+
 func (a *answerer) slots() []uint64 {
 	var limit int
 	a.param(1, &limit)
 	slots := []uint64{}
 	for slot := max(a.Slot, a.first); slot <= a.tip && len(slots) < min(limit, maxListed); slot++ {
-		if a.missing(slot) == nil {
+		if a.has(slot) {
 			slots = append(slots, slot)
 		}
 	}
@@ -125,7 +127,7 @@ func (a *answerer) block() (any, *devnet.Error) {
 
 func (a *answerer) transaction() (any, *devnet.Error) {
 	tx := a.txs[a.Key]
-	if tx == nil || a.missing(tx.slot) != nil {
+	if tx == nil || !a.has(tx.slot) {
 		return nil, nil
 	}
 	encoded := maps.Clone(tx.encoded)
@@ -139,7 +141,7 @@ func (a *answerer) signatures() []object {
 		if len(page) == maxSignatures || (a.config.Limit > 0 && len(page) == a.config.Limit) {
 			break
 		}
-		if a.missing(tx.slot) != nil {
+		if !a.has(tx.slot) {
 			continue
 		}
 		if reached {

@@ -1,7 +1,6 @@
 package solana
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -24,8 +23,6 @@ const (
 	holdingCalls = 3
 	// liveLag is how many slots a node may trail the head, about a minute, and still speak for the present.
 	liveLag = 150
-	// liveWait is the longest that a request waits for its budget.
-	liveWait = time.Second
 	// mintsLast is how long a mint's program and permanent delegate are remembered.
 	mintsLast = time.Hour
 )
@@ -104,15 +101,10 @@ func checkSlot(e *rpc.Endpoint, slot, atLeast uint64) error {
 	return nil
 }
 
-// live runs a read of the present state for a request, within the budget.
-func (s *Source) live(ctx context.Context, calls int, read func(e *rpc.Endpoint, atLeast uint64) error) error {
-	waiting, cancel := context.WithTimeout(ctx, liveWait)
-	defer cancel()
-	if err := s.LiveBudget.WaitN(waiting, calls); err != nil {
-		return cmp.Or[error](ctx.Err(), &rpc.Error{Kind: rpc.Throttled, Message: "this minute's budget for reading Solana accounts is spent"})
-	}
+// live runs a read of the present state.
+func (s *Source) live(ctx context.Context, read func(e *rpc.Endpoint, atLeast uint64) error) error {
 	s.mu.Lock()
-	atLeast := max(s.head.Number, liveLag) - liveLag
+	atLeast := max(s.reached, liveLag) - liveLag
 	s.mu.Unlock()
 	return s.pool.Do(ctx, "accounts", func(e *rpc.Endpoint) error { return read(e, atLeast) })
 }
@@ -120,7 +112,7 @@ func (s *Source) live(ctx context.Context, calls int, read func(e *rpc.Endpoint,
 // Holdings gives the owner's accounts of the enabled tokens as they are now, in the order of their addresses.
 // If the address is itself such an account, it is among them.
 func (s *Source) Holdings(ctx context.Context, owner chain.Address) (holdings []chain.Holding, err error) {
-	err = s.live(ctx, holdingCalls, func(e *rpc.Endpoint, atLeast uint64) (err error) {
+	err = s.live(ctx, func(e *rpc.Endpoint, atLeast uint64) (err error) {
 		holdings, err = s.holdings(ctx, e, owner, atLeast)
 		return err
 	})
@@ -196,7 +188,7 @@ type mint struct {
 
 // FreezeAuthority reports whether anyone can freeze the token's accounts now.
 func (s *Source) FreezeAuthority(ctx context.Context, token *chain.Token) (freezable bool, err error) {
-	err = s.live(ctx, 1, func(e *rpc.Endpoint, atLeast uint64) error {
+	err = s.live(ctx, func(e *rpc.Endpoint, atLeast uint64) error {
 		m, err := s.readMint(ctx, e, token.Address, atLeast)
 		if err == nil && m.program == "" {
 			return e.Fail(rpc.Refused, "it has no mint at the address of %s", token.Symbol)
@@ -244,4 +236,16 @@ func (s *Source) knownMint(ctx context.Context, e *rpc.Endpoint, address chain.A
 		s.mints[address] = m
 	}
 	return m, err
+}
+
+// permanentDelegate gives that of a mint whose tokens were seen to move, so a node that denies the mint is wrong.
+func (s *Source) permanentDelegate(ctx context.Context, e *rpc.Endpoint, address chain.Address) (string, error) {
+	m, err := s.knownMint(ctx, e, address)
+	if err != nil || m.program != "" {
+		return m.permanentDelegate, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.mints, address)
+	return "", e.Fail(rpc.Behind, "it has no mint at %s, which is needed to tell a seizure from a payment", chain.Solana.Format(address))
 }

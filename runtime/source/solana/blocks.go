@@ -73,8 +73,10 @@ type walk struct {
 
 func (w *walk) run(ctx context.Context, result *source.Result) error {
 	from, started := w.next, time.Now()
-	for w.next < w.end {
-		blocks, err := w.step(ctx)
+	var err error
+	for err == nil && w.next < w.end && result.Len() < source.EnoughEvents && time.Since(started) < source.EnoughTime {
+		var blocks []*block
+		blocks, err = w.step(ctx)
 		for _, b := range blocks {
 			result.Append(&b.Events)
 			result.Through = min(b.Number, w.end-1)
@@ -82,15 +84,12 @@ func (w *walk) run(ctx context.Context, result *source.Result) error {
 			w.fetched = b.Header
 			w.mu.Unlock()
 		}
-		if err != nil && w.next == from {
-			return err
-		}
-		// After an error, what was read is kept; the next fetch meets the error again if it lasts.
-		if err != nil || result.Len() >= source.EnoughEvents || time.Since(started) >= source.EnoughTime {
-			break
-		}
 	}
-	return nil
+	// After an error, what was read is kept; the next fetch meets the error again if it lasts.
+	if w.next > from {
+		return nil
+	}
+	return err
 }
 
 // step gives the next few blocks, with none missing between them: at least one, or an error, or both.
@@ -190,11 +189,11 @@ func (s *Source) complete(ctx context.Context, e *rpc.Endpoint, f *findings) err
 		return e.Fail(rpc.Refused, "it does not record inner instructions, which hides transfers; use an endpoint that does")
 	}
 	for _, taking := range f.takings {
-		m, err := s.knownMint(ctx, e, taking.Token)
+		delegate, err := s.permanentDelegate(ctx, e, taking.Token)
 		if err != nil {
 			return err
 		}
-		if m.permanentDelegate == taking.authority {
+		if delegate == taking.authority {
 			f.Acts = append(f.Acts, taking.Act)
 		}
 	}

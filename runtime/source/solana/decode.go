@@ -127,15 +127,19 @@ func readTransaction(d *jx.Decoder, id chain.TxID, wanted tokens) (*findings, er
 type transaction struct {
 	wanted tokens
 	parts
-	keys []key
+	// The rest is memory that each transaction takes over from the one before.
+	keys, operands       []key
+	called, instructions []instruction
+	opening, closing     []account
+	decoded              map[string]chain.Address
 }
 
 type parts struct {
 	block           chain.Header
 	hasMeta, failed bool
 
-	signatures, accountKeys, instructions jx.Raw
-	inner, loaded, before, after          jx.Raw
+	signatures, accountKeys, outer jx.Raw
+	inner, loaded, before, after   jx.Raw
 }
 
 func (tx *transaction) read(d *jx.Decoder, f *findings) error {
@@ -159,7 +163,7 @@ func (tx *transaction) read(d *jx.Decoder, f *findings) error {
 	switch {
 	case err != nil:
 		return err
-	case !tx.hasMeta || tx.signatures == nil || tx.accountKeys == nil || tx.instructions == nil:
+	case !tx.hasMeta || tx.signatures == nil || tx.accountKeys == nil || tx.outer == nil:
 		return errors.New("a transaction lacks its meta, signatures, account keys or instructions")
 	case tx.failed || !tx.namesTokenProgram():
 		return nil
@@ -202,7 +206,7 @@ func (tx *transaction) readBody(d *jx.Decoder) error {
 				case "accountKeys":
 					tx.accountKeys, err = d.Raw()
 				case "instructions":
-					tx.instructions, err = d.Raw()
+					tx.outer, err = d.Raw()
 				default:
 					err = d.Skip()
 				}

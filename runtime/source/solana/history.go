@@ -22,7 +22,7 @@ const (
 // TokenAccounts implements source.AddressReader.
 func (s *Source) TokenAccounts(ctx context.Context, owner chain.Address, atLeast uint64) (accounts []chain.Address, err error) {
 	err = s.pool.Do(ctx, "accounts", func(e *rpc.Endpoint) error {
-		if err := s.FillBudget.WaitN(ctx, holdingCalls); err != nil {
+		if err := s.spend(ctx, holdingCalls); err != nil {
 			return err
 		}
 		holdings, err := s.holdings(ctx, e, owner, atLeast)
@@ -86,7 +86,7 @@ func (s *Source) Mentions(ctx context.Context, accounts []chain.Address, slots c
 			return nil
 		}
 		// A list ends in the same way where the account's history does, and where the node's does.
-		if err := s.FillBudget.Wait(ctx); err != nil {
+		if err := s.spend(ctx, 1); err != nil {
 			return err
 		}
 		return s.keeps(ctx, e, slots.From)
@@ -109,7 +109,7 @@ type cursor struct {
 func (s *Source) turnPages(ctx context.Context, e *rpc.Endpoint, cursors []*cursor, slots chain.Range, listing *source.Listing) error {
 	calls := make([]rpc.Call, len(cursors))
 	for i, c := range cursors {
-		if err := s.FillBudget.Wait(ctx); err != nil {
+		if err := s.spend(ctx, 1); err != nil {
 			return err
 		}
 		o := options{Commitment: finalized, MinContextSlot: c.atLeast, Limit: pageSize, Before: c.before}
@@ -139,7 +139,7 @@ func (s *Source) Transaction(ctx context.Context, id chain.TxID) (*source.Transa
 	var f *findings
 	signature := chain.Solana.FormatTx(id)
 	err := s.pool.Do(ctx, "transaction", func(e *rpc.Endpoint) error {
-		if err := s.FillBudget.Wait(ctx); err != nil {
+		if err := s.spend(ctx, 1); err != nil {
 			return err
 		}
 		o := options{Commitment: finalized, Encoding: "json", Version: s.version.Load()}

@@ -138,7 +138,7 @@ func (tx *transaction) appendInstruction(list []instruction, d *jx.Decoder) ([]i
 }
 
 func (tx *transaction) appendCompiled(list []instruction, accounts jx.Raw, text []byte, extended bool) ([]instruction, error) {
-	keys := make([]key, 0, 8)
+	keys := tx.operands[:0]
 	err := each(accounts, func(d *jx.Decoder) error {
 		k, err := tx.readKey(d)
 		keys = append(keys, k)
@@ -147,7 +147,7 @@ func (tx *transaction) appendCompiled(list []instruction, accounts jx.Raw, text 
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > maxData {
+	if tx.operands = keys; len(text) > maxData {
 		return nil, errors.New("a token instruction has more data than the chain allows")
 	}
 	data, err := base58.Decode(string(text))

@@ -34,17 +34,21 @@ type replay struct {
 }
 
 func (tx *transaction) replay(f *findings) error {
-	before, beforeErr := tx.readBalances(tx.before)
-	after, afterErr := tx.readBalances(tx.after)
+	before, beforeErr := tx.appendBalances(tx.opening[:0], tx.before)
+	after, afterErr := tx.appendBalances(tx.closing[:0], tx.after)
 	instructions, listErr := tx.inOrder()
 	id, idErr := tx.id()
 	if err := cmp.Or(beforeErr, afterErr, listErr, idErr); err != nil {
 		return err
 	}
-	r := replay{findings: f, wanted: tx.wanted, at: chain.At{Tx: id}, decoded: map[string]chain.Address{}}
-	for _, a := range before {
-		r.noteOwner(&a)
-		r.accounts = append(r.accounts, &a)
+	if tx.opening, tx.closing, tx.instructions = before, after, instructions; tx.decoded == nil {
+		tx.decoded = map[string]chain.Address{}
+	}
+	clear(tx.decoded)
+	r := replay{findings: f, wanted: tx.wanted, at: chain.At{Tx: id}, decoded: tx.decoded}
+	for i := range before {
+		r.noteOwner(&before[i])
+		r.accounts = append(r.accounts, &before[i])
 	}
 	for _, a := range after {
 		known := r.account(a.key)
@@ -67,8 +71,8 @@ func (tx *transaction) replay(f *findings) error {
 	return r.err
 }
 
-func (tx *transaction) readBalances(raw jx.Raw) (accounts []account, err error) {
-	err = each(raw, func(d *jx.Decoder) error {
+func (tx *transaction) appendBalances(accounts []account, raw jx.Raw) ([]account, error) {
+	err := each(raw, func(d *jx.Decoder) error {
 		var a account
 		var amount []byte
 		err := members(d, func(name []byte) (err error) {
@@ -97,17 +101,16 @@ func (tx *transaction) readBalances(raw jx.Raw) (accounts []account, err error) 
 
 // inOrder lists the instructions as they ran: each outer one, then those that it called.
 func (tx *transaction) inOrder() ([]instruction, error) {
-	inner := map[int][]instruction{}
+	inner, called := map[int][]instruction{}, tx.called[:0]
 	err := each(tx.inner, func(d *jx.Decoder) error {
-		index := -1
-		var list []instruction
+		index, start := -1, len(called)
 		err := members(d, func(name []byte) (err error) {
 			switch string(name) {
 			case "index":
 				index, err = d.Int()
 			case "instructions":
 				err = d.Arr(func(d *jx.Decoder) (err error) {
-					list, err = tx.appendInstruction(list, d)
+					called, err = tx.appendInstruction(called, d)
 					return err
 				})
 			default:
@@ -115,15 +118,18 @@ func (tx *transaction) inOrder() ([]instruction, error) {
 			}
 			return err
 		})
-		inner[index] = append(inner[index], list...)
+		if inner[index] != nil {
+			return errors.New("an instruction has two lists of inner ones")
+		}
+		inner[index] = called[start:]
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	var list []instruction
-	outer := 0
-	err = each(tx.instructions, func(d *jx.Decoder) (err error) {
+	tx.called = called
+	list, outer := tx.instructions[:0], 0
+	err = each(tx.outer, func(d *jx.Decoder) (err error) {
 		list, err = tx.appendInstruction(list, d)
 		list = append(list, inner[outer]...)
 		delete(inner, outer)

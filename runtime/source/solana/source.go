@@ -3,6 +3,7 @@
 package solana
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,17 +20,14 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/source/rpc"
 )
 
-// The calls a minute that requests can cause. Each budget saves up at most a minute's worth.
-const (
-	FillCallsPerMinute = 600
-	LiveCallsPerMinute = 600
-)
+// FillCallsPerMinute is the budget of source.AddressReader. It saves up at most a minute's worth.
+const FillCallsPerMinute = 600
 
 // Source is a source.Source and a source.AddressReader for Solana.
 type Source struct {
-	// FillBudget paces the calls of source.AddressReader, and LiveBudget those of Holdings and FreezeAuthority.
-	// They are apart so that long fills cannot hide a freeze. Either may be replaced before the first call.
-	FillBudget, LiveBudget *rate.Limiter
+	// FillBudget paces the calls of source.AddressReader, and may be replaced before the first. Holdings and
+	// FreezeAuthority are outside it, so that long fills cannot hide a freeze; their caller bounds them.
+	FillBudget *rate.Limiter
 
 	network *chain.Network
 	pool    *rpc.Pool
@@ -39,6 +37,8 @@ type Source struct {
 	mu     sync.Mutex
 	head   chain.Header
 	headAt time.Time
+	// reached is the highest head so far. The last one will not do, since it may be a lagging node's.
+	reached uint64
 	// fetched is the last block of the last fetch, whose header the loop asks for next.
 	fetched chain.Header
 	mints   map[chain.Address]mint
@@ -49,7 +49,6 @@ func New(network *chain.Network, endpoints []config.Endpoint) (*Source, error) {
 	s := &Source{
 		network: network, mints: map[chain.Address]mint{},
 		FillBudget: rate.NewLimiter(FillCallsPerMinute/60, FillCallsPerMinute),
-		LiveBudget: rate.NewLimiter(LiveCallsPerMinute/60, LiveCallsPerMinute),
 	}
 	s.version.Store(1)
 	var err error
@@ -139,6 +138,14 @@ func (s *Source) call(ctx context.Context, e *rpc.Endpoint, calls ...rpc.Call) e
 	return err
 }
 
+// spend waits for the budget of fills, and fails at once if the context would end first.
+func (s *Source) spend(ctx context.Context, calls int) error {
+	if s.FillBudget.WaitN(ctx, calls) == nil {
+		return nil
+	}
+	return cmp.Or[error](ctx.Err(), &rpc.Error{Kind: rpc.Throttled, Message: "the budget of Solana calls for requests is spent for now"})
+}
+
 // Head implements source.Source. It gives the newest finalized block.
 func (s *Source) Head(ctx context.Context, atLeast uint64) (chain.Header, error) {
 	head, err := s.pool.Head(ctx, atLeast, func(e *rpc.Endpoint) (h chain.Header, err error) {
@@ -155,7 +162,7 @@ func (s *Source) Head(ctx context.Context, atLeast uint64) (chain.Header, error)
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.head, s.headAt = head, time.Now()
+		s.head, s.headAt, s.reached = head, time.Now(), max(s.reached, head.Number)
 	}
 	return head, err
 }
