@@ -75,16 +75,17 @@ func serveFile(s *harness.Scenario, data []byte) *harness.Upstream {
 	}))
 }
 
-// newInstance indexes the node. Its rate limit is out of the way, since all of a test's clients share one address.
+// newInstance indexes the node.
 func newInstance(name string, node chainNode, list *harness.Upstream) *v1alpha1.ScannerInstance {
+	return instanceOf(name, list, v1alpha1.Network{Name: "ethereum", RPC: []v1alpha1.Endpoint{{URL: node.URL}}, StartBlock: &node.startBlock})
+}
+
+// instanceOf puts the rate limit out of the way, since all of a test's clients share one address.
+func instanceOf(name string, list *harness.Upstream, networks ...v1alpha1.Network) *v1alpha1.ScannerInstance {
 	return &v1alpha1.ScannerInstance{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: v1alpha1.ScannerInstanceSpec{
-			Networks: []v1alpha1.Network{{
-				Name:       "ethereum",
-				RPC:        []v1alpha1.Endpoint{{URL: node.URL}},
-				StartBlock: &node.startBlock,
-			}},
+			Networks:   networks,
 			Sanctions:  &v1alpha1.Sanctions{URLs: []v1alpha1.URL{list.URL}},
 			RateLimits: v1alpha1.RateLimits{PublicPerMinute: 600_000, Burst: 10_000},
 		},
