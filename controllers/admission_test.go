@@ -67,10 +67,8 @@ var badManifests = []struct{ name, document, field string }{
 	{"block past 64 bits", withSetting("startBlock: 1.0e+19"), "spec.networks[0].startBlock"},
 	{"ref and rpc", withSpec(ref + ", " + inline), "spec.networks"},
 	{"ref and sanctions", withSpec(ref + ", sanctions: {refresh: 1h}"), "spec.sanctions"},
-	{"share above 1", withSpec(inline + ", screening: {minShare: 1.5}"), "spec.screening.minShare"},
 	{"ref and screening", withSpec(ref + ", screening: {minUSD: 1}"), "spec.screening"},
 	{"ref and labels", withSpec(ref + ", labels: {}"), "spec.labels"},
-	{"ref and screening", withSpec(ref + ", screening: {minUSD: 5}"), "spec.screening"},
 	{"labels from a file", withSpec(inline + `, labels: {urls: ["file:///a"]}`), "spec.labels.urls[0]"},
 	{"no dust threshold", withSpec(inline + ", screening: {minUSD: 0}"), "spec.screening.minUSD"},
 	{"share above the whole", withSpec(inline + ", screening: {minSharePercent: 100.5}"), "spec.screening.minSharePercent"},
@@ -106,7 +104,6 @@ func TestBothAcceptGoodManifests(t *testing.T) {
 	good := []string{
 		withSpec(inline + ", labels: {urls: []}, screening: {minUSD: 25, minSharePercent: 0.5, liveReadsPerMinute: 0}"),
 		withSetting("history: all, startBlock: 0, tokens: null"),
-		withSpec(inline + ", screening: {minUSD: 5, minShare: 0.05}"),
 		withNetwork("name: gnosis, chainID: 100, " + rpc + ", customTokens: [{" + token + ", decimals: 0, freeze: [none]}]"),
 		withSpec(inline + `, card: {extensions: [{uri: "urn:a", params: {a: [1, {b: null}]}}]}, resources: {limits: {cpu: 1, memory: 1Gi}}`),
 	}

@@ -98,11 +98,11 @@ func (r *setReconciler) valuesOf(ctx context.Context, set *v1alpha1.ScannerNetwo
 			return values, fmt.Errorf("read Secret %q: %w", name, err)
 		}
 	}
-	for _, name := range resolve.ConfigMapNames(set.Spec) {
-		if err := r.client.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: name}, metadataOf("ConfigMap")); err == nil {
-			values.ConfigMaps[name] = resolve.ConfigMap{Dir: render.SanctionsDir}
+	for _, c := range resolve.ListConfigMaps(set.Spec) {
+		if err := r.client.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: c.Name}, metadataOf("ConfigMap")); err == nil {
+			values.ConfigMaps[c.Name] = resolve.ConfigMap{Dir: render.ListDir(c)}
 		} else if !apierrors.IsNotFound(err) {
-			return values, fmt.Errorf("read ConfigMap %q: %w", name, err)
+			return values, fmt.Errorf("read ConfigMap %q: %w", c.Name, err)
 		}
 	}
 	return values, nil

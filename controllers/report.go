@@ -28,6 +28,11 @@ func publish(set *v1alpha1.ScannerNetworkSet, index *link.Status) {
 	}
 	setCondition(&set.Status.Progress, synced(set.Status.Networks, resolve.NetworkNames(set.Spec.Networks)))
 	setCondition(&set.Status.Progress, fresh)
+	if resolve.HasLabels(set.Spec) {
+		setCondition(&set.Status.Progress, labelsLoaded(index))
+	} else {
+		meta.RemoveStatusCondition(&set.Status.Conditions, v1alpha1.ConditionLabelsLoaded)
+	}
 }
 
 // mirror shows an instance the state of its set's data, for the networks that it offers. The set may be empty.
@@ -37,6 +42,12 @@ func mirror(instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet)
 
 	fresh := notReported(v1alpha1.ConditionSanctionsFresh)
 	setCondition(progress, *cmp.Or(meta.FindStatusCondition(set.Status.Conditions, fresh.Type), &fresh))
+
+	if labels := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionLabelsLoaded); labels != nil {
+		setCondition(progress, *labels)
+	} else {
+		meta.RemoveStatusCondition(&progress.Conditions, v1alpha1.ConditionLabelsLoaded)
+	}
 
 	volume := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionVolumeUpToDate)
 	if volume != nil && metav1.IsControlledBy(set, instance) {
@@ -84,6 +95,26 @@ func sanctionsFresh(list link.ListStatus) metav1.Condition {
 		message += " The last attempt failed: " + list.Problem
 	}
 	return condition(v1alpha1.ConditionSanctionsFresh, reason == v1alpha1.ReasonFresh, reason, message)
+}
+
+func labelsLoaded(index *link.Status) metav1.Condition {
+	if index == nil {
+		return notReported(v1alpha1.ConditionLabelsLoaded)
+	}
+	list := index.Labels
+	if list == nil {
+		unknown := notReported(v1alpha1.ConditionLabelsLoaded)
+		unknown.Message = "The running index has no labels configured; see the Ready condition."
+		return unknown
+	}
+	reason, message := v1alpha1.ReasonLoaded, "The labels are in use."
+	if !list.Loaded {
+		reason, message = v1alpha1.ReasonNotLoaded, "The labels have not been loaded yet."
+	}
+	if list.Problem != "" {
+		message += " The last load reported: " + list.Problem
+	}
+	return condition(v1alpha1.ConditionLabelsLoaded, list.Loaded, reason, message)
 }
 
 func notReported(conditionType string) metav1.Condition {

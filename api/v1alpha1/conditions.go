@@ -9,7 +9,7 @@ const (
 	ConditionStalled        = "Stalled"
 	ConditionSynced         = "Synced"
 	ConditionSanctionsFresh = "SanctionsFresh"
-	ConditionLabelsLoaded = "LabelsLoaded"
+	ConditionLabelsLoaded   = "LabelsLoaded"
 	ConditionVolumeUpToDate = "VolumeUpToDate"
 )
 
@@ -36,7 +36,7 @@ const (
 	ReasonNotReported   = "NotReported"
 	ReasonFresh         = "Fresh"
 	ReasonStale         = "Stale"
-	ReasonLoaded = "Loaded"
+	ReasonLoaded        = "Loaded"
 	ReasonNotLoaded     = "NotLoaded"
 	ReasonRequested     = "Requested"
 	ReasonChangeRefused = "ChangeRefused"

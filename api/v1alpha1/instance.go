@@ -34,7 +34,6 @@ type ScannerInstance struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.sanctions)",fieldPath=".sanctions",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.labels)",fieldPath=".labels",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.screening)",fieldPath=".screening",message="beside networkSetRef this belongs on the set"
-// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.screening)",fieldPath=".screening",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.storage)",fieldPath=".storage",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.indexResources)",fieldPath=".indexResources",message="beside networkSetRef this belongs on the set, as resources"
 // +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || has(oldSelf.networkSetRef) || (has(self.storage) && has(self.storage.className) ? self.storage.className : '-') == (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className : '-')",fieldPath=".storage.className",message="a volume cannot change its class"
@@ -60,10 +59,6 @@ type ScannerInstanceSpec struct {
 	// Labels says where attribution lists come from. Default: no labels.
 	// +optional
 	Labels *Labels `json:"labels,omitempty"`
-
-	// Screening holds the thresholds of the verdicts.
-	// +optional
-	Screening *Screening `json:"screening,omitempty"`
 
 	// Screening holds the thresholds of the verdicts.
 	// +optional

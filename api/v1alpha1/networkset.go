@@ -49,10 +49,6 @@ type ScannerNetworkSetSpec struct {
 	// +optional
 	Screening *Screening `json:"screening,omitempty"`
 
-	// Screening holds the thresholds of the verdicts.
-	// +optional
-	Screening *Screening `json:"screening,omitempty"`
-
 	// Storage is the index's volume.
 	// +optional
 	Storage *Storage `json:"storage,omitempty"`
@@ -87,40 +83,6 @@ type Sanctions struct {
 	// StaleAfter is the age of the last good download past which no verdict is clean. Default: 48h.
 	// +optional
 	StaleAfter Span `json:"staleAfter,omitempty"`
-}
-
-// Screening holds the thresholds of the verdicts, and what requests may spend.
-type Screening struct {
-	// MinUSD is the least tainted amount that is not dust. Default: 10.
-	// +kubebuilder:validation:Minimum=0
-	// +optional
-	MinUSD *float64 `json:"minUSD,omitempty"`
-
-	// MinShare is the least share of an address's inflow, from 0 to 1, that counts as exposure. Default: 0.01.
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=1
-	// +optional
-	MinShare *float64 `json:"minShare,omitempty"`
-
-	// ServiceCounterparties is the number of counterparties that makes an unlabelled address a service. Default: 500.
-	// +kubebuilder:validation:Minimum=2
-	// +kubebuilder:validation:Maximum=1000000
-	// +optional
-	ServiceCounterparties int32 `json:"serviceCounterparties,omitempty"`
-
-	// ServicePassShare is the share of inflow straight from tainted sources, from 0 to 1, at which such a service
-	// passes its taint on. Default: 0.1.
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=1
-	// +optional
-	ServicePassShare *float64 `json:"servicePassShare,omitempty"`
-
-	// LiveReadsPerMinute caps the contract and account reads that requests cause on each network.
-	// Zero allows none. Default: 300.
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=1000000
-	// +optional
-	LiveReadsPerMinute *int32 `json:"liveReadsPerMinute,omitempty"`
 }
 
 // Storage is the index's volume, which is kept when the resource is deleted.

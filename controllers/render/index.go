@@ -15,15 +15,16 @@ import (
 )
 
 const (
-	// SanctionsDir is where the index finds the ConfigMap of spec.sanctions.
-	SanctionsDir = "/etc/scanner/sanctions"
-	dataDir      = "/data"
+	dataDir = "/data"
 
 	// imageGroup is the group of the runtime image's user.
 	imageGroup = 65532
 	// openShiftRange is on every namespace in which OpenShift assigns users and groups.
 	openShiftRange = "openshift.io/sa.scc.uid-range"
 )
+
+// ListDir is where the index finds a list's ConfigMap.
+func ListDir(c resolve.ListConfigMap) string { return "/etc/scanner/" + c.List }
 
 // IndexChildren are the objects of a set's index, apart from its volume claim.
 type IndexChildren = Children[*appsv1ac.StatefulSetApplyConfiguration]
@@ -37,10 +38,10 @@ func IndexOf(set *v1alpha1.ScannerNetworkSet, namespace metav1.Object, settings 
 		WithVolumeMounts(corev1ac.VolumeMount().WithName("data").WithMountPath(dataDir))
 	volumes := []*corev1ac.VolumeApplyConfiguration{corev1ac.Volume().WithName("data").
 		WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(name))}
-	if s := set.Spec.Sanctions; s != nil && s.ConfigMapRef != nil {
-		container.WithVolumeMounts(corev1ac.VolumeMount().WithName("sanctions").WithMountPath(SanctionsDir).WithReadOnly(true))
-		volumes = append(volumes, corev1ac.Volume().WithName("sanctions").
-			WithConfigMap(corev1ac.ConfigMapVolumeSource().WithName(s.ConfigMapRef.Name)))
+	for _, c := range resolve.ListConfigMaps(set.Spec) {
+		container.WithVolumeMounts(corev1ac.VolumeMount().WithName(c.List).WithMountPath(ListDir(c)).WithReadOnly(true))
+		volumes = append(volumes, corev1ac.Volume().WithName(c.List).
+			WithConfigMap(corev1ac.ConfigMapVolumeSource().WithName(c.Name)))
 	}
 
 	pod := Index.pod(set, settings, container)

@@ -28,6 +28,7 @@ func TestGolden(t *testing.T) {
 		"defaults": {spec: `networks: [{name: base, rpc: [{url: "https://rpc.example"}]}]`},
 		"openshift": {
 			spec: `{networks: [{name: base, rpc: [{url: "https://rpc.example"}]}], sanctions: {configMapRef: {name: lists}},
+  labels: {configMapRef: {name: tags}}, screening: {minSharePercent: 0.5, liveReadsPerMinute: 0},
   replicas: 3, image: "registry.example/own:2", storage: {size: 1Ti, className: fast},
   resources: {limits: {memory: 64Mi}}, indexResources: {requests: {cpu: 2, memory: 4Gi}}}`,
 			namespace: metav1.ObjectMeta{Annotations: map[string]string{"openshift.io/sa.scc.uid-range": "1000680000/10000"}},

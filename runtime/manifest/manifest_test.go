@@ -62,7 +62,6 @@ spec:
   screening: {minUSD: 2.5, minSharePercent: 0.5, serviceCounterparties: 50, servicePassSharePercent: 25, liveReadsPerMinute: 0}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: tags}, data: {c.csv: rows}}
-  screening: {minUSD: 0, minShare: 0.5, serviceCounterparties: 9, servicePassShare: 1, liveReadsPerMinute: 0}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: rpc}, data: {key: c2VjcmV0Cg==, url: b2xk}, stringData: {url: "http://node/k"}}
 ---
@@ -98,7 +97,6 @@ func TestDefaults(t *testing.T) {
 			Networks:  []config.Network{{Spec: base, RPC: []config.Endpoint{{URL: "http://node"}}, History: 30 * day, StaleAfter: 5 * time.Minute}},
 			Sanctions: config.Sanctions{Lists: config.Lists{URLs: []string{resolve.OFACURL}, Refresh: time.Hour}, StaleAfter: 2 * day},
 			Screening: config.DefaultScreening,
-			Screening: config.DefaultScreening,
 		}, config.Front{
 			PublicURL: "http://localhost:8080",
 			Networks:  []chain.Spec{base},
@@ -127,8 +125,7 @@ func TestEveryFieldReachesTheRuntime(t *testing.T) {
 		}, {
 			Spec: solana, RPC: []config.Endpoint{{URL: "http://sol"}}, History: 12 * time.Hour, StaleAfter: 5 * time.Minute, EveryBlock: true,
 		}},
-		Screening: config.Screening{MinShare: 0.5, ServiceCounterparties: 9, ServicePassShare: 1},
-		Labels: config.Lists{URLs: []string{"http://lists/b"}, Inline: map[string][]byte{"c.csv": []byte("rows")}, Refresh: day},
+		Labels:    config.Lists{URLs: []string{"http://lists/b"}, Inline: map[string][]byte{"c.csv": []byte("rows")}, Refresh: day},
 		Screening: config.Screening{MinUSD: 2.5, MinShare: 0.005, ServiceCounterparties: 50, ServicePassShare: 0.25},
 		Sanctions: config.Sanctions{StaleAfter: 3 * day, Lists: config.Lists{
 			URLs: []string{"http://lists/a"}, Inline: map[string][]byte{"a.txt": []byte("text"), "b.zip": []byte("PK")}, Refresh: 10 * time.Minute,

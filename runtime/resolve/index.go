@@ -29,8 +29,7 @@ func PrivateSet(spec v1alpha1.ScannerInstanceSpec) v1alpha1.ScannerNetworkSetSpe
 	return v1alpha1.ScannerNetworkSetSpec{
 		Networks:  spec.Networks,
 		Sanctions: spec.Sanctions,
-		Labels: spec.Labels,
-		Screening: spec.Screening,
+		Labels:    spec.Labels,
 		Screening: spec.Screening,
 		Storage:   spec.Storage,
 		Image:     spec.Image,

@@ -18,6 +18,9 @@ metadata:
     uid: instance-uid
 spec:
   image: registry.example/own:2
+  labels:
+    configMapRef:
+      name: tags
   networks:
   - name: base
     rpc:
@@ -29,6 +32,9 @@ spec:
   sanctions:
     configMapRef:
       name: lists
+  screening:
+    liveReadsPerMinute: 0
+    minSharePercent: 0.5
   storage:
     className: fast
     size: 1Ti
@@ -366,6 +372,9 @@ spec:
         - mountPath: /etc/scanner/sanctions
           name: sanctions
           readOnly: true
+        - mountPath: /etc/scanner/labels
+          name: labels
+          readOnly: true
       enableServiceLinks: false
       securityContext:
         fsGroupChangePolicy: OnRootMismatch
@@ -382,3 +391,6 @@ spec:
       - configMap:
           name: lists
         name: sanctions
+      - configMap:
+          name: tags
+        name: labels

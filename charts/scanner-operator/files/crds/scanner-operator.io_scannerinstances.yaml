@@ -222,6 +222,39 @@ spec:
                         x-kubernetes-int-or-string: true
                     type: object
                 type: object
+              labels:
+                description: 'Labels says where attribution lists come from. Default:
+                  no labels.'
+                properties:
+                  configMapRef:
+                    description: ConfigMapRef names a ConfigMap that holds one list
+                      under each key. Editing it restarts nothing.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  refresh:
+                    description: 'Refresh is the wait between downloads. Default:
+                      1h.'
+                    maxLength: 7
+                    pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                    type: string
+                  urls:
+                    description: URLs serve one list each.
+                    items:
+                      description: URL is an absolute http or https URL.
+                      maxLength: 2048
+                      pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                      type: string
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
               mcp:
                 description: MCP configures the MCP endpoint.
                 properties:
@@ -650,29 +683,32 @@ spec:
                     maximum: 1000000
                     minimum: 0
                     type: integer
-                  minShare:
-                    description: 'MinShare is the least share of an address''s inflow,
-                      from 0 to 1, that counts as exposure. Default: 0.01.'
-                    maximum: 1
+                  minSharePercent:
+                    description: |-
+                      MinSharePercent is the least share of an address's inflow that counts as indirect exposure,
+                      and that makes direct exposure a high risk. Default: 1.
+                    maximum: 100
                     minimum: 0
                     type: number
                   minUSD:
                     description: 'MinUSD is the least tainted amount that is not dust.
                       Default: 10.'
-                    minimum: 0
+                    maximum: 1000000000
+                    minimum: 0.01
                     type: number
                   serviceCounterparties:
-                    description: 'ServiceCounterparties is the number of counterparties
-                      that makes an unlabelled address a service. Default: 500.'
+                    description: |-
+                      ServiceCounterparties is the number of counterparties that makes an unlabelled address a service,
+                      where the exposure walk stops. Default: 500.
                     format: int32
                     maximum: 1000000
                     minimum: 2
                     type: integer
-                  servicePassShare:
+                  servicePassSharePercent:
                     description: |-
-                      ServicePassShare is the share of inflow straight from tainted sources, from 0 to 1, at which such a service
-                      passes its taint on. Default: 0.1.
-                    maximum: 1
+                      ServicePassSharePercent is the share of inflow straight from roots at which such a service still passes
+                      its taint on. Default: 10.
+                    maximum: 100
                     minimum: 0
                     type: number
                 type: object
@@ -716,6 +752,9 @@ spec:
             - fieldPath: .sanctions
               message: beside networkSetRef this belongs on the set
               rule: '!has(self.networkSetRef) || !has(self.sanctions)'
+            - fieldPath: .labels
+              message: beside networkSetRef this belongs on the set
+              rule: '!has(self.networkSetRef) || !has(self.labels)'
             - fieldPath: .screening
               message: beside networkSetRef this belongs on the set
               rule: '!has(self.networkSetRef) || !has(self.screening)'
