@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -32,9 +33,14 @@ func daily(ctx context.Context, r *request) (*Days, error) {
 		return nil, err
 	}
 	answer, days := &Days{Items: []Day{}, Chains: []ChainCoverage{}}, map[int64]*counter{}
+	// A network that is behind leaves a hole in the days that only the others have reached.
+	lastRead := int64(math.MaxInt64)
 	for _, n := range slices.DeleteFunc(networks, func(n *screen.Network) bool { return n.Demand != nil }) {
 		err := n.Read(ctx, nil, func(view store.View, basis *screen.Basis) error {
 			answer.Chains = append(answer.Chains, ChainCoverage{chainOf(n), completenessOf(basis)})
+			if !basis.Complete() {
+				lastRead = min(lastRead, basis.AsOf.Time/daySeconds)
+			}
 			return r.countDays(ctx, n, view, days)
 		})
 		if err != nil {
@@ -43,6 +49,9 @@ func daily(ctx context.Context, r *request) (*Days, error) {
 	}
 	numbers := slices.Sorted(maps.Keys(days))
 	for _, number := range numbers[max(len(numbers)-r.days, 0):] {
+		if number > lastRead {
+			days[number].missing = string(screen.HistoryFilling)
+		}
 		answer.Items = append(answer.Items, Day{utc(number * daySeconds).Format(time.DateOnly), days[number].figures()})
 	}
 	return answer, nil

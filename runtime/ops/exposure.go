@@ -51,20 +51,23 @@ type Path struct {
 
 const maxStops = 20
 
-func taintOf(x *screen.Exposure) Taint {
-	n := x.Network
-	figure := func(usd float64) *string {
-		if usd == 0 && !x.Complete() {
-			return nil
-		}
-		return new(dollars(usd))
+// figure is null where nothing was found in evidence that is incomplete.
+func figure(usd float64, complete bool) *string {
+	if usd == 0 && !complete {
+		return nil
 	}
+	return new(dollars(usd))
+}
+
+func taintOf(x *screen.Exposure) Taint {
+	n, complete := x.Network, x.Complete()
 	path := func(p screen.Path) Path {
 		return Path{partyOf(n, p.Root), len(p.Transfers), dollars(p.Tainted), renderTransfers(n, x.Final, p.Transfers)}
 	}
 	tainted := x.Direct + x.Indirect
 	t := Taint{
-		TaintedUSD: figure(tainted), DirectUSD: figure(x.Direct), InflowUSD: figure(x.Inflow), SentToSanctionedUSD: figure(x.Sent),
+		TaintedUSD: figure(tainted, complete), DirectUSD: figure(x.Direct, complete),
+		InflowUSD: figure(x.Inflow, complete), SentToSanctionedUSD: figure(x.Sent, complete),
 		Paths: each(x.Paths, path), SentPaths: each(x.SentPaths, path), PendingListings: x.PendingListings,
 		StoppedAt: each(x.StoppedAt[:min(len(x.StoppedAt), maxStops)], func(p screen.Party) Party { return partyOf(n, p) }),
 	}
@@ -73,7 +76,7 @@ func taintOf(x *screen.Exposure) Taint {
 	}
 	if tainted > 0 {
 		t.Fraction = new(min(tainted/x.Inflow, 1))
-	} else if x.Complete() {
+	} else if complete {
 		t.Fraction = new(0.0)
 	}
 	return t
@@ -115,9 +118,7 @@ func exposure(ctx context.Context, r *request) (answer *Exposure, err error) {
 			answer.IncompleteReasons = addReasons(answer.IncompleteReasons, x.Incomplete)
 		}
 		// The level does not reflect it, so the worst network need not be the one that has it.
-		if sent > 0 {
-			answer.SentToSanctionedUSD = new(dollars(sent))
-		}
+		answer.SentToSanctionedUSD = figure(sent, len(answer.IncompleteReasons) == 0)
 	}
 	answer.Subject, err = r.subject(ctx, x.Network)
 	return answer, err

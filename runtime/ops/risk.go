@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"strings"
 
@@ -99,7 +101,7 @@ func readBatch(body []byte) (b Batch, err error) {
 	if err := d.Decode(&b); err != nil {
 		return b, Refuse(InvalidBody, `the body must be JSON such as {"addresses": ["0x…"], "chain": "base"}: %v`, err)
 	}
-	if d.More() {
+	if _, err := d.Token(); !errors.Is(err, io.EOF) {
 		return b, Refuse(InvalidBody, "the body must be one JSON object, with nothing after it")
 	}
 	if len(b.Addresses) == 0 || len(b.Addresses) > maxBatch {
@@ -131,6 +133,12 @@ func screenBatch(ctx context.Context, r *request) (*BatchResult, error) {
 	for i, text := range b.Addresses {
 		item := &result.Items[i]
 		group.Go(func() (err error) {
+			// No handler is above this goroutine to catch it, and the index serves every tenant.
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("panic: %v", cause)
+				}
+			}()
 			one := &request{Scope: r.Scope, chain: r.chain}
 			if err = subjectParam.parse(one, strings.TrimSpace(text)); err != nil {
 				err = Refuse(InvalidAddress, "%v", err)

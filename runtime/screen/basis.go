@@ -37,7 +37,7 @@ const Unknown = "unknown"
 // Basis is what a verdict rests on.
 type Basis struct {
 	Incomplete []Reason
-	// AsOf is the newest indexed block, and HistoryFrom the first of the kept history.
+	// AsOf is the newest block that all of the evidence has seen, and HistoryFrom the first of the kept history.
 	AsOf, HistoryFrom chain.Header
 	// PendingListings counts the listed addresses whose old payments are still being sought.
 	PendingListings int
@@ -202,6 +202,12 @@ func (e *evidence) fill(ctx context.Context, addresses []chain.Address) ([]store
 	}
 	e.view.Close()
 	e.view, e.state = view, view.State()
+	// A fill counts as complete for a while, and has seen nothing of the blocks since.
+	for _, c := range coverage {
+		if c.Status == store.CoverageComplete {
+			e.AsOf.Number = min(e.AsOf.Number, c.Through)
+		}
+	}
 	return coverage, nil
 }
 

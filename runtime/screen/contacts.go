@@ -164,14 +164,21 @@ func (e *evidence) withRoots(ctx context.Context, address chain.Address, fromRoo
 		if fromRoot {
 			q.Payer, q.Recipient = &root, &address
 		}
-		rows, err := e.view.Transfers(ctx, q)
-		if err != nil {
-			return nil, err
+		// Anyone can log zero transfers between the two, so those must not use up the limit.
+		for first, more := len(all), true; more; {
+			rows, err := e.view.Transfers(ctx, q)
+			if err != nil {
+				return nil, err
+			}
+			if more = len(rows) == maxFlow; more {
+				q.After = new(rows[len(rows)-1].Position())
+			}
+			all = append(all, slices.DeleteFunc(rows, func(t chain.Transfer) bool { return !t.Organic() })...)
+			if more && len(all)-first >= maxFlow {
+				e.lacks(FrontierCut)
+				break
+			}
 		}
-		if len(rows) == maxFlow {
-			e.lacks(FrontierCut)
-		}
-		all = append(all, slices.DeleteFunc(rows, func(t chain.Transfer) bool { return !t.Organic() })...)
 	}
 	slices.SortFunc(all, func(a, b chain.Transfer) int { return a.Compare(&b) })
 	return all, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
 // FreezeStatus is whether an address can move a token.
@@ -220,7 +221,9 @@ func (all freezesOn) split(n *Network, basis *Basis) (here *Freezes, elsewhere [
 	for _, f := range all {
 		if f.Network == n {
 			here = f
-			basis.lacks(f.Incomplete...)
+			if basis.lacks(f.Incomplete...); !f.proposalsRead {
+				basis.lacks(FreezeLogFilling)
+			}
 			continue
 		}
 		elsewhere = append(elsewhere, f.Blocked()...)
@@ -241,6 +244,13 @@ type Compliance struct {
 
 // Compliance checks the list and the issuers' freezes, on this network and the other served ones.
 func (n *Network) Compliance(ctx context.Context, served []*Network, address chain.Address) (*Compliance, error) {
+	var filled store.Coverage
+	if n.Demand != nil {
+		// A seizure leaves no mark on an account, so the address's history is filled before the log is read.
+		waiting, cancel := budget(ctx)
+		filled = n.Demand.Cover(waiting, []chain.Address{address}, fillWait)[0]
+		cancel()
+	}
 	all, err := startFreezesOn(ctx, served, n.Family, address)
 	if err != nil {
 		return nil, err
@@ -251,9 +261,7 @@ func (n *Network) Compliance(ctx context.Context, served []*Network, address cha
 	}
 	e.close()
 	c := &Compliance{Basis: e.Basis, Subject: e.roots.party(address)}
-	if n.Demand != nil {
-		c.Coverage = n.Demand.Cover(ctx, []chain.Address{address}, 0)[0].Status
-	}
+	c.Coverage = cmp.Or(filled.Status, c.Coverage)
 	all.finish(ctx)
 	c.Freezes, c.Elsewhere = all.split(n, &c.Basis)
 	c.Freezes.readBalances(ctx)

@@ -98,7 +98,7 @@ type Network struct {
 	liveBudget *rate.Limiter
 	live       *memo[liveKey, any]
 
-	graphs       *memo[WalkQuery, *Graph]
+	graphs       *memo[graphKey, *Graph]
 	snapshot     atomic.Pointer[Snapshot]
 	snapshotJobs *memo[struct{}, *Snapshot]
 }
@@ -112,7 +112,7 @@ func (s *Screener) Network(network *chain.Network, sources Sources) *Network {
 		contactJobs:  newMemo[struct{}, struct{}](s, 1, time.Hour),
 		liveBudget:   rate.NewLimiter(rate.Limit(perMinute)/60, perMinute/2+min(perMinute, 1)),
 		live:         newMemo[liveKey, any](s, 10_000, 10*time.Second),
-		graphs:       newMemo[WalkQuery, *Graph](s, 64, 30*time.Second),
+		graphs:       newMemo[graphKey, *Graph](s, 64, 30*time.Second),
 		snapshotJobs: newMemo[struct{}, *Snapshot](s, 1, 6*time.Hour),
 	}
 }

@@ -90,12 +90,16 @@ func Risks(ctx context.Context, served, on []*Network, address chain.Address) ([
 		}
 		risks[i] = &Risk{Basis: x.Basis, Exposure: x}
 	}
+	// The walk has filled the address, and a seizure shows only in its history. The live reads are cached by now.
+	if on[0].Demand != nil {
+		if freezes, err = startFreezesOn(ctx, served, on[0].Family, address); err != nil {
+			return nil, err
+		}
+	}
 	freezes.finish(ctx)
 	for i, r := range risks {
 		r.Incomplete = slices.Clone(r.Incomplete)
-		if r.Freezes, r.Elsewhere = freezes.split(on[i], &r.Basis); !r.Freezes.proposalsRead {
-			r.lacks(FreezeLogFilling)
-		}
+		r.Freezes, r.Elsewhere = freezes.split(on[i], &r.Basis)
 		r.judge()
 	}
 	return risks, nil

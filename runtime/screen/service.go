@@ -122,7 +122,8 @@ func (e *evidence) taintOfService(ctx context.Context, address chain.Address, s 
 		}
 	}
 	// A share from rows that were cut short must make each verdict that uses it incomplete, so it is not kept.
-	if len(rows) < maxFlow {
+	// Nor is the lack of any, which costs no read to find again.
+	if len(rows) > 0 && len(rows) < maxFlow {
 		s.taint.Store(t)
 	}
 	return t, nil
@@ -150,4 +151,4 @@ func (n *Network) total(rows []chain.Transfer) (usd float64) {
 }
 
 // atLeast allows for rounding, so that an amount exactly on a threshold meets it.
-func atLeast(value, threshold float64) bool { return value >= threshold*(1-1e-9) }
+func atLeast(value, threshold float64) bool { return value >= threshold*(1-1e-11) }

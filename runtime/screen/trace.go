@@ -136,7 +136,7 @@ func (t *tracer) taint(rows []chain.Transfer, hopsLeft int) []inflow {
 	for i := range rows {
 		in := &inflows[i]
 		in.Transfer, in.usd = &rows[i], t.usd(&rows[i])
-		if has(t.roots.all, in.From) {
+		if has(t.roots.all, in.From) && in.From != t.subject {
 			in.taint, in.hops = in.usd, 1
 			continue
 		}

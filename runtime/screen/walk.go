@@ -74,11 +74,17 @@ func (n *Network) Walk(request context.Context, q WalkQuery) (g *Graph, err erro
 // keepGraph is long enough for a client to come back for a graph that was not ready.
 const keepGraph = 15 * time.Second
 
+// graphKey holds the lists too, so that no graph outlives a listing.
+type graphKey struct {
+	WalkQuery
+	roots *roots
+}
+
 // Graph is Walk for a caller that would rather ask again than get a part: it returns ErrBuilding, and goes on.
 func (n *Network) Graph(request context.Context, q WalkQuery) (*Graph, error) {
 	ctx, cancel := budget(request)
 	defer cancel()
-	g, err := n.graphs.start(q, keepGraph, func(ctx context.Context) (g *Graph, err error) {
+	g, err := n.graphs.start(graphKey{q, n.currentRoots()}, keepGraph, func(ctx context.Context) (g *Graph, err error) {
 		err = n.screener.graphs.run(ctx, func() error {
 			g, err = n.walk(ctx, q)
 			return err
@@ -98,6 +104,8 @@ type walker struct {
 	flows store.FlowQuery
 	known map[chain.Address]bool
 	edges map[EdgeKey]store.Tally
+	// loose holds the edges to addresses that the cap left out, since a later hop may take those in.
+	loose []Edge
 }
 
 func (n *Network) walk(ctx context.Context, q WalkQuery) (*Graph, error) {
@@ -186,7 +194,7 @@ func (w *walker) markStops(ctx context.Context, frontier []Node) error {
 // expand adds the best of the frontier's counterparties, and the edges among all that are then known.
 func (w *walker) expand(ctx context.Context, frontier []Node, hop int) error {
 	scores := map[chain.Address]float64{}
-	var edges []Edge
+	edges := w.loose
 	for group := range slices.Chunk(frontier, frontierStep) {
 		rows, err := w.bothWays(ctx, group)
 		if err != nil {
@@ -204,12 +212,14 @@ func (w *walker) expand(ctx context.Context, frontier []Node, hop int) error {
 		w.known[address] = true
 		w.graph.Nodes = append(w.graph.Nodes, Node{Party: w.roots.party(address), Hop: hop, Score: scores[address]})
 	}
-	for _, edge := range edges {
+	w.loose = slices.DeleteFunc(edges, func(edge Edge) bool {
+		joins := w.known[edge.Payer] && w.known[edge.Recipient]
 		// Both ends may have been expanded, and one of them cut short.
-		if w.known[edge.Payer] && w.known[edge.Recipient] && edge.Count > w.edges[edge.EdgeKey].Count {
+		if joins && edge.Count > w.edges[edge.EdgeKey].Count {
 			w.edges[edge.EdgeKey] = edge.Tally
 		}
-	}
+		return joins
+	})
 	return nil
 }
 

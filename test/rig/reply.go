@@ -94,8 +94,14 @@ func As[T any](p *Reply) (answer T) {
 
 func (p *Reply) String() string { return fmt.Sprintf("%s: %d %.3000s", p.request, p.Status, p.Body) }
 
-// NoStore reports whether caches are told not to keep the answer.
-func (p *Reply) NoStore() bool { return p.Header.Get("Cache-Control") == "no-store" }
+// WantCache checks the Cache-Control header.
+func (p *Reply) WantCache(control string) *Reply {
+	p.t.Helper()
+	if got := p.Header.Get("Cache-Control"); got != control {
+		p.t.Errorf("Cache-Control is %q, want %q\n%v", got, control, p)
+	}
+	return p
+}
 
 // Field prints a part of the JSON as fmt does, and otherwise "null" or "absent". The path has names and places,
 // as in items.0.payer. A * stands for each item of a list, and a last # for its length.
