@@ -70,7 +70,7 @@ var badManifests = []struct{ name, document, field string }{
 	{"ref and screening", withSpec(ref + ", screening: {minUSD: 1}"), "spec.screening"},
 	{"ref and labels", withSpec(ref + ", labels: {}"), "spec.labels"},
 	{"labels from a file", withSpec(inline + `, labels: {urls: ["file:///a"]}`), "spec.labels.urls[0]"},
-	{"no dust threshold", withSpec(inline + ", screening: {minUSD: 0}"), "spec.screening.minUSD"},
+	{"negative dust threshold", withSpec(inline + ", screening: {minUSD: -1}"), "spec.screening.minUSD"},
 	{"share above the whole", withSpec(inline + ", screening: {minSharePercent: 100.5}"), "spec.screening.minSharePercent"},
 	{"negative read budget", resource(setKind, "a", inline+", screening: {liveReadsPerMinute: -1}"), "spec.screening.liveReadsPerMinute"},
 	{"ref and storage", withSpec(ref + ", storage: {size: 1Gi}"), "spec.storage"},

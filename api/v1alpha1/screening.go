@@ -19,8 +19,8 @@ type Labels struct {
 
 // Screening holds the thresholds of the verdicts, and what requests may spend.
 type Screening struct {
-	// MinUSD is the least tainted amount that is not dust. Default: 10.
-	// +kubebuilder:validation:Minimum=0.01
+	// MinUSD is the least tainted amount that is not dust. With zero, any amount counts. Default: 10.
+	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000000
 	// +optional
 	MinUSD *float64 `json:"minUSD,omitempty"`

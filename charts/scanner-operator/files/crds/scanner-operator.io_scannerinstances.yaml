@@ -692,9 +692,9 @@ spec:
                     type: number
                   minUSD:
                     description: 'MinUSD is the least tainted amount that is not dust.
-                      Default: 10.'
+                      With zero, any amount counts. Default: 10.'
                     maximum: 1000000000
-                    minimum: 0.01
+                    minimum: 0
                     type: number
                   serviceCounterparties:
                     description: |-
