@@ -24,7 +24,7 @@ func (r *instanceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	instance := &v1alpha1.ScannerInstance{}
 	if err := r.client.Get(ctx, request.NamespacedName, instance); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
-	} else if err != nil || instance.DeletionTimestamp != nil {
+	} else if apierrors.IsNotFound(err) || instance.DeletionTimestamp != nil {
 		r.children.Forget(request.NamespacedName)
 		return ctrl.Result{}, nil
 	}

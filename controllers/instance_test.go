@@ -50,7 +50,7 @@ func TestInstanceIsReadyOnlyOnceBothPartsServe(t *testing.T) {
 func TestSettledInstanceCausesNoWrite(t *testing.T) {
 	w := newWorld(t)
 	stop := w.startOperator(runtimeImage)
-	w.applySecret("rpc", `url: "http://127.0.0.1:1"`)
+	w.applyRPCSecret(`url: "http://127.0.0.1:1"`)
 	index, _ := w.serve("acme", `networks: [{name: base, rpc: [{urlFrom: {name: rpc, key: url}}]}], resources: {limits: {cpu: 1000m}},
   storage: {size: 1024Mi}, card: {extensions: [{uri: "urn:a", params: {b: 1, a: 2}}]}`)
 	// A new claim is stored with no phase, so the first write of any kind changes it. In a cluster that is the binder's.
@@ -147,18 +147,18 @@ func TestMissingReferencesHeal(t *testing.T) {
 	w := newRunningWorld(t)
 	w.apply(instanceKind, "acme", "networks: [{name: base, rpc: [{urlFrom: {name: rpc, key: url}}]}], sanctions: {configMapRef: {name: lists}}")
 	w.notReady("acme", reconciling, v1alpha1.ReasonSecretNotFound, `spec.networks[0].rpc[0].urlFrom: Secret "rpc"`)
-	w.applySecret("rpc", "other: x")
+	w.applyRPCSecret("other: x")
 	w.notReady("acme", reconciling, v1alpha1.ReasonKeyNotFound, `key "url"`)
 
 	keyStaysPrivate := func(more ...any) {
 		visible, err := json.Marshal(append(more, get[v1alpha1.ScannerInstance](w, "acme"), get[v1alpha1.ScannerNetworkSet](w, "acme")))
 		w.must(errors.Join(err, want(!strings.Contains(string(visible), key), "the key shows in %s", visible)))
 	}
-	w.applySecret("rpc", "url: "+key)
+	w.applyRPCSecret("url: "+key)
 	w.notReady("acme", stalled, v1alpha1.ReasonInvalidSpec, "must be an http or https URL")
 	keyStaysPrivate()
 
-	w.applySecret("rpc", `url: "http://127.0.0.1:1/`+key+`\n"`)
+	w.applyRPCSecret(`url: "http://127.0.0.1:1/`+key+`\n"`)
 	w.notReady("acme", reconciling, v1alpha1.ReasonConfigMapNotFound, `spec.sanctions.configMapRef: ConfigMap "lists"`)
 	w.must(w.tryApply("{apiVersion: v1, kind: ConfigMap, metadata: {name: lists}}"))
 	index, front := w.startIndex("acme"), w.startFront("acme")
@@ -168,7 +168,7 @@ func TestMissingReferencesHeal(t *testing.T) {
 	}
 	keyStaysPrivate(front, get[appsv1.Deployment](w, "acme-front"), get[appsv1.StatefulSet](w, "acme-index"))
 
-	w.applySecret("rpc", `url: "http://127.0.0.1:1/rotated"`)
+	w.applyRPCSecret(`url: "http://127.0.0.1:1/rotated"`)
 	w.awaitGeneration(&appsv1.StatefulSet{}, "acme-index", 2)
 	w.startIndex("acme")
 	w.ready("acme")

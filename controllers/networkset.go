@@ -29,7 +29,7 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	set := &v1alpha1.ScannerNetworkSet{}
 	if err := r.client.Get(ctx, request.NamespacedName, set); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
-	} else if err != nil || set.DeletionTimestamp != nil {
+	} else if apierrors.IsNotFound(err) || set.DeletionTimestamp != nil {
 		r.children.Forget(request.NamespacedName)
 		r.monitor.Forget(request.NamespacedName)
 		return ctrl.Result{}, nil

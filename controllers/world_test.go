@@ -132,9 +132,9 @@ func (w *world) apply(kind, name, spec string) {
 	w.must(w.tryApply(resource(kind, name, spec)))
 }
 
-func (w *world) applySecret(name, stringData string) {
+func (w *world) applyRPCSecret(stringData string) {
 	w.t.Helper()
-	w.must(w.tryApply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {%s}}", name, stringData)))
+	w.must(w.tryApply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: rpc}, stringData: {%s}}", stringData)))
 }
 
 func (w *world) read(name string, into client.Object) error {

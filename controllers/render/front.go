@@ -12,7 +12,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
 
-// NeedsAnnotation, on a front's Deployment, identifies what the front needs of its index. A change to it has to
+// NeedsAnnotation on a front's Deployment identifies what the front needs of its index. A change to it has to
 // wait for the index; any other change does not.
 const NeedsAnnotation = "scanner-operator.io/needs-digest"
 

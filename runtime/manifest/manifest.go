@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
@@ -89,9 +90,7 @@ func sameNamespace(a, b string) bool { return a == b || a == "" || b == "" }
 
 func merge(binary map[string][]byte, text map[string]string) map[string][]byte {
 	merged := make(map[string][]byte, len(binary)+len(text))
-	for key, value := range binary {
-		merged[key] = value
-	}
+	maps.Copy(merged, binary)
 	for key, value := range text {
 		merged[key] = []byte(value)
 	}
