@@ -154,11 +154,11 @@ func TestMissingReferencesHeal(t *testing.T) {
 		visible, err := json.Marshal(append(more, get[v1alpha1.ScannerInstance](w, "acme"), get[v1alpha1.ScannerNetworkSet](w, "acme")))
 		w.must(errors.Join(err, want(!strings.Contains(string(visible), key), "the key shows in %s", visible)))
 	}
-	w.applyRPCSecret("url: "+key)
+	w.applyRPCSecret("url: " + key)
 	w.notReady("acme", stalled, v1alpha1.ReasonInvalidSpec, "must be an http or https URL")
 	keyStaysPrivate()
 
-	w.applyRPCSecret(`url: "http://127.0.0.1:1/`+key+`\n"`)
+	w.applyRPCSecret(`url: "http://127.0.0.1:1/` + key + `\n"`)
 	w.notReady("acme", reconciling, v1alpha1.ReasonConfigMapNotFound, `spec.sanctions.configMapRef: ConfigMap "lists"`)
 	w.must(w.tryApply("{apiVersion: v1, kind: ConfigMap, metadata: {name: lists}}"))
 	index, front := w.startIndex("acme"), w.startFront("acme")
