@@ -37,6 +37,8 @@ type Operation struct {
 	MaxAge int
 	// Input is the type of a POST route's body, and Output the type of the answer.
 	Input, Output reflect.Type
+	// InputExample gives a body that succeeds on an instance that serves these networks. It goes with Input.
+	InputExample func(networks []*chain.Network) any
 
 	run func(context.Context, *request) (any, error)
 }

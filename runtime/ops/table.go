@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
 )
 
 // Table lists every operation. Callers must not change it.
 var Table = sync.OnceValue(func() []*Operation {
-	return slices.Concat(statusRows(), screeningRows(), lookupRows(), freezeRows(), statisticsRows())
+	return slices.Concat(statusRows(), screeningRows(), lookupRows(), freezeRows(), statisticsRows(), watchRows())
 })
 
 func statusRows() []*Operation {
@@ -100,6 +102,9 @@ func screeningRows() []*Operation {
 		}),
 		row(screenBatch, Operation{
 			Name: "screen-addresses", Method: http.MethodPost, Path: "/v1/screen", Input: reflect.TypeFor[Batch](), Cost: batchCost,
+			InputExample: func(networks []*chain.Network) any {
+				return map[string]any{"addresses": subjectParam.Schema(networks).Examples}
+			},
 			Title: "Screen many addresses", Tags: []string{"risk"},
 			Description: "Gives the risk answer, or an error, for each of up to 1,000 addresses, in order. Each counts against the rate limit.",
 		}),
