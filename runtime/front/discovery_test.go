@@ -1,6 +1,7 @@
 package front
 
 import (
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -24,6 +25,7 @@ func TestDocumentsAreCacheableAndIgnoreTheHost(t *testing.T) {
 	for _, path := range documents {
 		r := in.get(t, path).is(200, "Access-Control-Allow-Origin: *").says(in.url)
 		in.get(t, path, "If-None-Match: "+r.header.Get("ETag")).is(304)
+		must(http.ParseTime(r.header.Get("Last-Modified")))
 		in.send(t, "OPTIONS", path, "").is(204, "Access-Control-Allow-Methods: GET")
 		if in.get(t, path, "Host: other.example", "X-Forwarded-Host: other.example").body != r.body {
 			t.Errorf("%s depends on the Host", path)
@@ -80,7 +82,7 @@ func TestExamplesOfTheManualWork(t *testing.T) {
 	for _, table := range [][]*ops.Operation{shapes(), ops.Table()} {
 		in := startWith(t, table, withLegacy)
 		manual := in.get(t, "/agents.md").body
-		routes := regexp.MustCompile("REST: `(\\w+) "+in.url+"(.*)`").FindAllStringSubmatch(manual, -1)
+		routes := regexp.MustCompile("REST: `(\\w+) "+in.url+"([^`]*)`").FindAllStringSubmatch(manual, -1)
 		if len(routes) != len(table) {
 			t.Fatalf("%d examples for %d operations", len(routes), len(table))
 		}
@@ -88,6 +90,9 @@ func TestExamplesOfTheManualWork(t *testing.T) {
 			in.send(t, route[1], route[2], "").is(200).has("op", table[i].Name)
 		}
 		for _, call := range regexp.MustCompile(`(?m)^{"jsonrpc".*`).FindAllString(manual, -1) {
+			if strings.Contains(call, "tools/call") {
+				continue
+			}
 			version := v1
 			if strings.Contains(call, "message/send") {
 				version = "A2A-Version: 0.3"

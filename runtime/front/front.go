@@ -76,6 +76,7 @@ func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log
 			return nil, err
 		}
 	}
+	s.DropAnswerSchemas()
 	for path, handler := range routes {
 		mux.Handle(path, handler)
 	}

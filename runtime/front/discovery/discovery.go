@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/scanner-operator/scanner-operator/runtime/front/reply"
 	"github.com/scanner-operator/scanner-operator/runtime/front/site"
@@ -31,7 +32,7 @@ type document struct {
 
 // Routes returns a handler for each document that the instance has, by path.
 func Routes(s *site.Site) (map[string]http.Handler, error) {
-	routes := map[string]http.Handler{}
+	routes, rendered := map[string]http.Handler{}, time.Now()
 	for _, doc := range []document{
 		{s.ServesA2A(), []string{site.AgentCardPath}, agentCardType, asJSON(agentCard)},
 		{
@@ -51,7 +52,7 @@ func Routes(s *site.Site) (map[string]http.Handler, error) {
 			return nil, fmt.Errorf("%s: %w", doc.paths[0], err)
 		}
 		for _, path := range doc.paths {
-			routes[path] = public(reply.NewCacheable(doc.contentType, body, maxAge))
+			routes[path] = public(reply.NewCacheable(doc.contentType, body, maxAge).ModifiedAt(rendered))
 		}
 	}
 	if s.ServesA2A() {

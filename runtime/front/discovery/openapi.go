@@ -19,7 +19,7 @@ func openAPI(s *site.Site) object {
 		if paths[op.Path] == nil {
 			paths[op.Path] = object{}
 		}
-		paths[op.Path][strings.ToLower(op.Method)] = operation(op)
+		paths[op.Path][strings.ToLower(op.Method)] = operation(s, op)
 	}
 	card := s.Config.Card
 	return object{
@@ -41,7 +41,7 @@ func openAPI(s *site.Site) object {
 	}
 }
 
-func operation(op *site.Operation) object {
+func operation(s *site.Site, op *site.Operation) object {
 	parameters := []object{}
 	for _, p := range op.Params {
 		in := "query"
@@ -56,11 +56,18 @@ func operation(op *site.Operation) object {
 		"operationId": op.Name, "summary": op.Title, "description": op.Description,
 		"parameters": parameters, "responses": responses(op),
 	}
+	if op.Skill {
+		out["x-skill"] = true
+	}
 	if len(op.Tags) > 0 {
 		out["tags"] = op.Tags
 	}
 	if op.Body != nil {
-		out["requestBody"] = object{"required": true, "content": content(op.Body)}
+		body := object{"schema": op.Body}
+		if example := s.ExampleBody(op); example != nil {
+			body["example"] = example
+		}
+		out["requestBody"] = object{"required": true, "content": object{reply.JSONType: body}}
 	}
 	return out
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-faster/jx"
 
@@ -126,8 +127,8 @@ func (m Methods) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // Cacheable is an answer that any cache may keep for a while.
 type Cacheable struct {
-	contentType, etag, cacheControl string
-	body                            []byte
+	contentType, etag, cacheControl, modified string
+	body                                      []byte
 }
 
 // NewCacheable derives the ETag from the body, so that replicas agree on it.
@@ -141,11 +142,20 @@ func NewCacheable(contentType string, body []byte, maxAge int) Cacheable {
 	}
 }
 
+// ModifiedAt adds Last-Modified. Replicas differ in it, so only the ETag ever decides on a 304.
+func (c Cacheable) ModifiedAt(t time.Time) Cacheable {
+	c.modified = t.UTC().Format(http.TimeFormat)
+	return c
+}
+
 // ServeHTTP answers 304 to a client that has the body. http.ServeContent would also
 // bring ranges and preconditions, whose refusals are not in the contract's shape.
 func (c Cacheable) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("ETag", c.etag)
 	w.Header().Set("Cache-Control", c.cacheControl)
+	if c.modified != "" {
+		w.Header().Set("Last-Modified", c.modified)
+	}
 	for _, held := range r.Header.Values("If-None-Match") {
 		if held == "*" || strings.Contains(held, c.etag) {
 			w.WriteHeader(http.StatusNotModified)

@@ -37,7 +37,7 @@ const (
 // SkillMethodsURI identifies the A2A extension that makes each skill id a method. It is never fetched.
 const SkillMethodsURI = "https://stablescan.achivx.com/a2a-ext/skill-methods/v1"
 
-// Site is read-only once built.
+// Site is read-only once requests are served.
 type Site struct {
 	Config config.Front
 	// Base is Config.PublicURL, parsed.
@@ -90,6 +90,13 @@ func New(cfg config.Front, table []*ops.Operation) (*Site, error) {
 	return s, nil
 }
 
+// DropAnswerSchemas frees what only the documents needed, which is most of an idle front's heap.
+func (s *Site) DropAnswerSchemas() {
+	for _, op := range s.Operations {
+		op.Answer, op.Building = nil, nil
+	}
+}
+
 // URL is the public address of a path. No part of it comes from a request.
 func (s *Site) URL(path string) string { return s.Config.PublicURL + path }
 
@@ -117,6 +124,14 @@ func (s *Site) SkillIDs() []string {
 type SkillCall struct {
 	Skill  string         `json:"skill"`
 	Params map[string]any `json:"params"`
+}
+
+// ExampleBody is a body that succeeds on this instance, or nil if the operation takes none.
+func (s *Site) ExampleBody(op *Operation) any {
+	if op.InputExample == nil {
+		return nil
+	}
+	return op.InputExample(s.Networks)
 }
 
 // ExampleCall is a call of the skill that succeeds on this instance.
