@@ -61,6 +61,9 @@ func frontCommand(log logr.Logger) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return p.serve(ctx, log, f, func(ctx context.Context) { f.Share(ctx, client) })
+		return p.serve(ctx, log, f, func(ctx context.Context) {
+			go shedWhenIdle(ctx, log)
+			f.Share(ctx, client)
+		})
 	})
 }
