@@ -267,7 +267,7 @@ func TestDemandBoundsAFloodAndServesTheNextVisitorFirst(t *testing.T) {
 		return sim.Fault{}
 	})
 	r.start()
-	for some := range slices.Chunk(append(flood, demandOwner), 25) {
+	for some := range slices.Chunk(slices.Concat(flood, []chain.Address{demandOwner}), 25) {
 		r.demand.Cover(t.Context(), some, 0)
 	}
 	close(asked)
