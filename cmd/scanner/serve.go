@@ -53,7 +53,7 @@ func serve(ctx context.Context, log logr.Logger, path, dir string, p *ports) err
 	for _, n := range frontConfig.Networks {
 		grant.Networks = append(grant.Networks, n.Name)
 	}
-	handler, err := front.New(frontConfig, x.Caller(grant), log)
+	handler, err := front.New(frontConfig, x.Sole(grant), log)
 	if err == nil {
 		err = p.serve(ctx, log, handler, x.Run, x.Collector())
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/link/share"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
+	"github.com/scanner-operator/scanner-operator/runtime/screen"
 )
 
 type grantTable struct {
@@ -42,25 +43,45 @@ func (x *Index) setGrants(grants []link.Grant) error {
 	if err := x.tenants.SetGrants(grants); err != nil {
 		return err
 	}
-	x.grants.Store(x.newGrantTable(grants))
+	x.admit(grants)
 	return nil
+}
+
+func (x *Index) admit(grants []link.Grant) {
+	x.grants.Store(x.newGrantTable(grants))
+	chainIDs := map[string][]int64{}
+	for _, g := range grants {
+		for _, n := range x.granted(g) {
+			chainIDs[g.Tenant] = append(chainIDs[g.Tenant], n.ID)
+		}
+	}
+	x.watcher.Admit(chainIDs)
+}
+
+// Sole admits one tenant in place of the stored table, as `scanner serve` does, and gives its caller.
+func (x *Index) Sole(grant link.Grant) ops.Caller {
+	x.admit([]link.Grant{grant})
+	return x.Caller(grant)
 }
 
 // Caller runs operations within a grant.
 func (x *Index) Caller(grant link.Grant) ops.Caller {
-	c := &caller{index: x, scope: ops.Scope{Screener: x.screener}}
-	for _, slug := range grant.Networks {
-		i := slices.IndexFunc(x.networks, func(n *network) bool { return n.Matches(slug) })
-		// While a change of networks rolls out, a grant may name one that this process lacks.
-		// Answers say which networks they cover, so the rest are served meanwhile.
-		if i >= 0 {
-			c.scope.Networks = append(c.scope.Networks, x.networks[i].Network)
-		}
-	}
-	if len(c.scope.Networks) == 0 {
+	networks := x.granted(grant)
+	if len(networks) == 0 {
 		return noGrant{}
 	}
-	return c
+	return &caller{index: x, scope: ops.Scope{Networks: networks, Screener: x.screener, Watchlist: x.watcher.Of(grant.Tenant)}}
+}
+
+func (x *Index) granted(grant link.Grant) (networks []*screen.Network) {
+	for _, slug := range grant.Networks {
+		// While a change of networks rolls out, a grant may name one that this process lacks.
+		// Answers say which networks they cover, so the rest are served meanwhile.
+		if i := slices.IndexFunc(x.networks, func(n *network) bool { return n.Matches(slug) }); i >= 0 {
+			networks = append(networks, x.networks[i].Network)
+		}
+	}
+	return networks
 }
 
 var errNoGrant = ops.Refuse(ops.Disabled, "the network set does not admit this instance")

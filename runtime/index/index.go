@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/go-logr/logr"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
@@ -21,6 +22,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 	"github.com/scanner-operator/scanner-operator/runtime/store/pebble"
 	"github.com/scanner-operator/scanner-operator/runtime/tenant"
+	"github.com/scanner-operator/scanner-operator/runtime/watch"
 )
 
 // Index follows a set's networks and answers for its tenants.
@@ -33,6 +35,7 @@ type Index struct {
 	labels    *labels.Keeper
 	// labelled is whether the spec names any labels.
 	labelled bool
+	watcher  *watch.Watcher
 	screener *screen.Screener
 	networks []*network
 
@@ -57,7 +60,7 @@ func Open(ctx context.Context, cfg config.Index, dir string, log logr.Logger) (*
 	if cfg.AdminToken != "" {
 		x.adminHash = link.HashCredential(cfg.AdminToken)
 	}
-	if x.tenants, err = tenant.Open(filepath.Join(dir, "tenants"), log); err != nil {
+	if x.tenants, err = tenant.Open(vfs.Default, filepath.Join(dir, "tenants"), log); err != nil {
 		return nil, err
 	}
 	x.ledgers = pebble.New(pebble.Options{Dir: filepath.Join(dir, "ledger"), CacheBytes: min(debug.SetMemoryLimit(-1)/6, maxCache), Log: log})
@@ -83,8 +86,11 @@ func (x *Index) open(ctx context.Context, cfg config.Index, networks []*chain.Ne
 		}
 		x.networks = append(x.networks, opened)
 	}
+	if x.watcher, err = watch.Open(x.tenants, cfg.Watchlists, x.log.WithName("watch")); err != nil {
+		return err
+	}
 	grants, err := x.tenants.Grants()
-	x.grants.Store(x.newGrantTable(grants))
+	x.admit(grants)
 	return err
 }
 
@@ -93,9 +99,12 @@ func (x *Index) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	wg.Go(func() { x.sanctions.Run(ctx) })
 	wg.Go(func() { x.labels.Run(ctx) })
+	var feeds []watch.Feed
 	for _, n := range x.networks {
 		wg.Go(func() { n.run(ctx) })
+		feeds = append(feeds, watch.Feed{Network: n.Network, Changed: n.loop.Changed})
 	}
+	wg.Go(func() { x.watcher.Run(ctx, x.sanctions, feeds) })
 	wg.Wait()
 }
 

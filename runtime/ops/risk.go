@@ -1,13 +1,9 @@
 package ops
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"runtime"
 	"strings"
 
@@ -95,14 +91,8 @@ type ItemError struct {
 const maxBatch = 1000
 
 func readBatch(body []byte) (b Batch, err error) {
-	d := json.NewDecoder(bytes.NewReader(body))
-	d.UseNumber()
-	d.DisallowUnknownFields()
-	if err := d.Decode(&b); err != nil {
-		return b, Refuse(InvalidBody, `the body must be JSON such as {"addresses": ["0x…"], "chain": "base"}: %v`, err)
-	}
-	if _, err := d.Token(); !errors.Is(err, io.EOF) {
-		return b, Refuse(InvalidBody, "the body must be one JSON object, with nothing after it")
+	if err := readBody(body, &b, `{"addresses": ["0x…"], "chain": "base"}`); err != nil {
+		return b, err
 	}
 	if len(b.Addresses) == 0 || len(b.Addresses) > maxBatch {
 		return b, Refuse(InvalidBody, "addresses must hold 1..%d addresses, not %d", maxBatch, len(b.Addresses))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
+	"github.com/scanner-operator/scanner-operator/runtime/watch"
 )
 
 // Scope is what one tenant may read. It is the Caller that runs operations.
@@ -15,6 +16,7 @@ type Scope struct {
 	// Networks is in the order of the tenant's spec.
 	Networks []*screen.Network
 	*screen.Screener
+	Watchlist watch.List
 }
 
 // partial is an answer that can tell that a figure in it could not be read.
@@ -39,6 +41,9 @@ func (s *Scope) Call(ctx context.Context, call Call) (Answer, error) {
 	}
 	result, err := op.run(ctx, r)
 	answer := Answer{Status: http.StatusOK}
+	if op.Writes && op.Method == http.MethodPost {
+		answer.Status = http.StatusCreated
+	}
 	if op.MayBuild && errors.Is(err, screen.ErrBuilding) {
 		answer = Answer{Status: http.StatusAccepted, NoStore: true, RetryAfter: 5}
 		result, err = Building{"building", answer.RetryAfter, "The answer is still being built. Ask again with the same parameters."}, nil
@@ -49,6 +54,7 @@ func (s *Scope) Call(ctx context.Context, call Call) (Answer, error) {
 	if p, ok := result.(partial); ok {
 		answer.NoStore = p.partial()
 	}
+	answer.NoStore = answer.NoStore || op.Keyed
 	answer.Body, err = json.Marshal(result)
 	return answer, err
 }

@@ -110,6 +110,7 @@ func (r *Rig) indexConfig() config.Index {
 	cfg := config.Index{
 		Sanctions: config.Sanctions{Lists: r.Sanctions.serve(r.t), StaleAfter: 48 * time.Hour},
 		Screening: config.DefaultScreening, AdminToken: AdminToken,
+		Watchlists: config.Watchlists{MaxRules: config.DefaultMaxRules},
 	}
 	if r.Labels != nil {
 		cfg.Labels = r.Labels.serve(r.t)
@@ -141,7 +142,7 @@ func (r *Rig) newFront(log logr.Logger) http.Handler {
 	for _, n := range cfg.Networks {
 		grant.Networks = append(grant.Networks, n.Name)
 	}
-	if r.Caller = r.Running.Caller(grant); r.Link {
+	if r.Caller = r.Running.Sole(grant); r.Link {
 		r.Grant(grant)
 		r.Caller = call.NewClient(r.IndexURL, Credential)
 	}

@@ -70,7 +70,8 @@ func NewClient(url, credential string) *Client {
 
 const retryWait = 100 * time.Millisecond
 
-// Call implements ops.Caller. While the index restarts, a read is tried again until its deadline.
+// Call implements ops.Caller. While the index restarts, a read is tried again until its deadline,
+// and a write only if it cannot have arrived.
 func (c *Client) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
 	body, err := json.Marshal(call)
 	if err != nil {
@@ -81,12 +82,20 @@ func (c *Client) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
 		if _, answered := errors.AsType[*ops.Error](err); err == nil || answered || (ctx.Err() != nil && attempt == 0) {
 			return answer, err
 		}
+		if dial, _ := errors.AsType[*net.OpError](err); (dial == nil || dial.Op != "dial") && writes(call) {
+			return ops.Answer{}, ops.Refuse(ops.Timeout, "the index broke off")
+		}
 		select {
 		case <-ctx.Done():
 			return ops.Answer{}, &ops.Error{Code: ops.NotReady, Message: "the index cannot be reached; try again shortly", RetryAfter: 5}
 		case <-time.After(retryWait):
 		}
 	}
+}
+
+func writes(call ops.Call) bool {
+	op := ops.Find(call.Op)
+	return op != nil && op.Writes
 }
 
 // Ready implements ops.Caller.
