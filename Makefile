@@ -11,7 +11,7 @@ TOOLS := $(SCANNER_TOOLS)/bin
 SCRIPTS := .ci/run hack/native-cluster $(wildcard hack/*.sh hack/demo/*.sh)
 PACKAGES ?= ./...
 
-.PHONY: help build images generate check-generated lint test test-geth e2e demo demo-down bench
+.PHONY: help build images generate check-generated lint test test-geth conformance e2e demo demo-down bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -43,6 +43,9 @@ test: ## Run the unit and envtest suites
 test-geth: ## Lint and run the tests against a real go-ethereum node
 	hack/tools.sh golangci-lint
 	cd test/geth && $(TOOLS)/golangci-lint run --allow-serial-runners && go test -vet=off $(TESTFLAGS) .
+
+conformance: ## Run the official MCP scenarios, the JavaScript clients and the OpenAPI linter
+	hack/conformance.sh
 
 e2e: ## Test the chart and both images in real Pods
 	hack/e2e.sh $(if $(RUN),-test.run '$(RUN)')
