@@ -105,7 +105,7 @@ const (
 func (v Via) String() string { return [...]string{"erc20", "permit2", "delegate"}[v] }
 
 // Permit2Contract is where Uniswap's Permit2 is on every EVM network.
-var _, Permit2Contract, _ = ParseAddress("0x000000000022d473030f116ddee9f6b43ac78ba3")
+var Permit2Contract = Address(uint256.MustFromHex("0x22d473030f116ddee9f6b43ac78ba3").Bytes32())
 
 // Approval sets an allowance. Amount 0 revokes it.
 type Approval struct {

@@ -7,7 +7,7 @@ import (
 )
 
 var networkNames = map[string]int64{
-	"ethereum": 1, " 1 ": 1, "EIP155:1": 1, "Optimism": 10, "bnb-chain": 56, "BSC": 56, "8453": 8453, "arbitrum": 42161,
+	"ethereum": 1, "\t1\n": 1, "EIP155:1": 1, "Optimism": 10, "bnb-chain": 56, "BSC": 56, "8453": 8453, "arbitrum": 42161,
 	"728126428": 728126428, "tron:0x2b6653dc": 728126428, "-1": -1, "solana:5eykt4UsFv8P8NJdTREpY1vzqKqZKvdp": -1,
 	"": 0, "0x1": 0, "01": 0, "1.0": 0, "eip155:": 0, "eip155:728126428": 0, "eth": 0, "137": 0,
 }

@@ -33,7 +33,7 @@ func TestOneInstanceServesAllSevenNetworks(t *testing.T) {
 			r.Await(address+"/risk?chain="+form, "incomplete_reasons", "[]").
 				Want("chain_id", known.ID, "chain_source", "explicit", "tier", "high", "direct_usd", "70", "checked.tokens", known.Symbols())
 		}
-		c := r.Get(address + "/compliance?chain=" + known.Slug).Want("sanctioned", false)
+		c := r.Get(address+"/compliance?chain="+known.Slug).Want("sanctioned", false)
 		if got := rig.As[struct {
 			Freeze []any
 			Not    []any `json:"not_freezable"`

@@ -76,11 +76,12 @@ func (n *Network) updateContacts(ctx context.Context) (struct{}, error) {
 	}
 	defer e.close()
 	c, unseen := n.contacts.Load(), chain.Ranges{chain.Since(0)}
-	if c == nil || c.roots != e.roots || time.Since(c.made) > remakeContacts {
+	switch {
+	case c == nil || c.roots != e.roots || time.Since(c.made) > remakeContacts:
 		c = &contacts{roots: e.roots, made: time.Now(), of: map[contactKey][]int32{}}
-	} else if n.Demand == nil {
+	case n.Demand == nil:
 		unseen = addedSince(c.scanned(), e.state)
-	} else if c.scanned().Filled == e.state.Filled {
+	case c.scanned().Filled == e.state.Filled:
 		unseen = nil
 	}
 	for _, blocks := range unseen {

@@ -92,7 +92,7 @@ func (o *oracle) taint(subject chain.Address, payment, hops int) float64 {
 // held gives the taint that a payer had received before a payment, and the share that the payment carries.
 func (o *oracle) held(subject, payer chain.Address, before, hops int) (received, share float64) {
 	if o.evident[payer] {
-		fromRoots := func(i int, r row) bool { return r.To == payer && o.isRoot(r.From) }
+		fromRoots := func(_ int, r row) bool { return r.To == payer && o.isRoot(r.From) }
 		share = o.usdWhere(fromRoots) / o.usdWhere(func(_ int, r row) bool { return r.To == payer })
 		if !(share >= o.ServicePassShare) {
 			return 0, 0
