@@ -17,6 +17,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/front/discovery"
 	"github.com/scanner-operator/scanner-operator/runtime/front/invoke"
 	"github.com/scanner-operator/scanner-operator/runtime/front/mcp"
+	"github.com/scanner-operator/scanner-operator/runtime/front/meter"
 	"github.com/scanner-operator/scanner-operator/runtime/front/reply"
 	"github.com/scanner-operator/scanner-operator/runtime/front/rest"
 	"github.com/scanner-operator/scanner-operator/runtime/front/site"
@@ -27,6 +28,8 @@ import (
 // Front is the handler of every path of an instance.
 type Front struct {
 	http.Handler
+	// Meter has the request metrics. No path of the front serves them.
+	Meter   *meter.Meter
 	members []share.Member
 	log     logr.Logger
 }
@@ -59,20 +62,20 @@ func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log
 	if err != nil {
 		return nil, err
 	}
-	invoker := invoke.New(caller, log)
+	invoker, bodies := invoke.New(caller, log), admit.NewBodies()
 
 	maps.Copy(routes, rest.Probes(invoker))
 	for path, handler := range rest.Routes(s, invoker) {
-		routes[path] = gate.Guard(admit.API, reply.Error, handler)
+		routes[path] = gate.Guard(admit.API, reply.Error, bodies.Guard(reply.Error, handler))
 	}
 	mux := http.NewServeMux()
 	if s.ServesA2A() {
-		routes[site.A2APath] = gate.Guard(admit.API, reply.Error, a2a.New(s, invoker))
+		routes[site.A2APath] = gate.Guard(admit.API, reply.Error, bodies.Guard(reply.Error, a2a.New(s, invoker)))
 		// Some clients add a slash, and would lose the body in a redirect.
 		mux.Handle(site.A2APath+"/{$}", routes[site.A2APath])
 	}
 	if cfg.MCP.Enabled {
-		if routes[site.MCPPath], err = mcpEndpoint(s, invoker, gate, closed); err != nil {
+		if routes[site.MCPPath], err = mcpEndpoint(s, invoker, gate, bodies, closed); err != nil {
 			return nil, err
 		}
 	}
@@ -81,10 +84,11 @@ func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log
 		mux.Handle(path, handler)
 	}
 	mux.Handle("/", gate.Guard(admit.API, reply.Error, rest.NotFound(s, slices.Sorted(maps.Keys(routes)))))
-	return &Front{Handler: reply.Identify(mux), members: []share.Member{closed}, log: log}, nil
+	metered := meter.New(log)
+	return &Front{Handler: metered.Wrap(reply.Identify(mux)), Meter: metered, members: []share.Member{closed}, log: log}, nil
 }
 
-func mcpEndpoint(s *site.Site, invoker *invoke.Invoker, gate *admit.Gate, closed mcp.ClosedSessions) (http.Handler, error) {
+func mcpEndpoint(s *site.Site, invoker *invoke.Invoker, gate *admit.Gate, bodies *admit.Bodies, closed mcp.ClosedSessions) (http.Handler, error) {
 	origins, err := admit.NewOrigins(s.Config.PublicURL, s.Config.MCP.AllowedOrigins)
 	if err != nil {
 		return nil, err
@@ -94,5 +98,5 @@ func mcpEndpoint(s *site.Site, invoker *invoke.Invoker, gate *admit.Gate, closed
 		return nil, err
 	}
 	// The origin goes first, so that a foreign page cannot spend its visitor's budget.
-	return origins.Guard(gate.Guard(admit.MCP, reply.PlainError, handler)), nil
+	return origins.Guard(gate.Guard(admit.MCP, reply.PlainError, bodies.Guard(reply.PlainError, handler))), nil
 }
