@@ -2,15 +2,10 @@ package protocols
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/go-logr/logr"
-
-	"github.com/scanner-operator/scanner-operator/runtime/config"
-	"github.com/scanner-operator/scanner-operator/runtime/front"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/link/call"
 	"github.com/scanner-operator/scanner-operator/runtime/link/share"
@@ -18,35 +13,25 @@ import (
 )
 
 func TestDeleteReachesTheTenantsReplicas(t *testing.T) {
-	var cfg config.Front
-	r := rig.Start(t, rig.Options{Networks: []*rig.Network{rig.NewNetwork("ethereum", "USDT")}, Front: func(c *config.Front) { cfg = *c }})
+	r := start(t, rig.Options{})
 	grant := func(tenant string) link.Grant {
 		return link.Grant{Tenant: tenant, CredentialHash: link.HashCredential(tenant), Networks: []string{"ethereum"}}
 	}
 	r.Grant(grant("acme"))
-	replica := func(tenant string) string {
+	replica := func(tenant string) *instance {
 		client := call.NewClient(r.IndexURL, tenant)
-		f, err := front.New(cfg, client, logr.Discard())
-		if err != nil {
-			t.Fatal(err)
-		}
-		server := httptest.NewServer(f)
+		other, f := r.another(client)
 		var sharing sync.WaitGroup
 		sharing.Go(func() { f.Share(t.Context(), client) })
-		t.Cleanup(func() { server.Close(); sharing.Wait() })
-		return server.URL + "/mcp"
+		t.Cleanup(sharing.Wait)
+		return other
 	}
-	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
-	open := func(url string) string {
-		return r.Do("POST", url, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`, "Accept", "*/*").
-			Header.Get("Mcp-Session-Id")
-	}
-	status := func(method, url, session string) int {
-		return r.Do(method, url, ping, "Accept", "*/*", "Mcp-Session-Id", session).Status
+	status := func(method string, replica *instance, session string) int {
+		return replica.send(method, "/mcp", request("ping", nil), "Accept", "*/*", "Mcp-Session-Id", session).Status
 	}
 
 	a, b := replica("acme"), replica("acme")
-	closed, kept := open(a), open(a)
+	closed, kept := a.session(), a.session()
 	if before, deleted, after := status("POST", b, closed), status("DELETE", a, closed), status("POST", a, closed); before != 200 || deleted != 204 || after != 404 {
 		t.Fatalf("statuses %d, %d and %d, want 200, 204 and 404", before, deleted, after)
 	}

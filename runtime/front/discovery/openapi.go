@@ -102,6 +102,7 @@ func probe(id, summary, description string) object {
 		"operationId": id, "summary": summary, "description": description + " Not rate limited.",
 		"responses": object{
 			"200":     object{"description": summary, "content": content(record(object{"status": object{"type": "string"}}))},
+			"405":     ref("responses/Error"),
 			"default": ref("responses/Error"),
 		},
 	}}

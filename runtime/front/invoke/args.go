@@ -16,6 +16,9 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
 )
 
+// maxArgument is far above any valid value, and keeps a long one from being escaped and carried to the index.
+const maxArgument = 4 << 10
+
 // SkillCall reads a skill's JSON arguments. It checks names and types; the values are the table's to judge.
 func SkillCall(skill *site.Operation, arguments json.RawMessage) (ops.Call, *ops.Error) {
 	call := ops.Call{Op: skill.Name}
@@ -43,6 +46,9 @@ func SkillCall(skill *site.Operation, arguments json.RawMessage) (ops.Call, *ops
 		text, ok := asText(given[p.Name], numeric, want == "boolean")
 		if !ok {
 			return call, ops.Refuse(p.Code, "%s must be of type %s", p.Name, want)
+		}
+		if len(text) > maxArgument {
+			return call, ops.Refuse(p.Code, "%s is over %d KiB long", p.Name, maxArgument>>10)
 		}
 		call.Args[p.Name] = text
 	}
