@@ -64,6 +64,6 @@ func frontCommand(log logr.Logger) *cobra.Command {
 		return p.serve(ctx, log, f, func(ctx context.Context) {
 			go shedWhenIdle(ctx, log)
 			f.Share(ctx, client)
-		})
+		}, f.Meter)
 	})
 }

@@ -55,7 +55,7 @@ func serve(ctx context.Context, log logr.Logger, path, dir string, p *ports) err
 	}
 	handler, err := front.New(frontConfig, x.Sole(grant), log)
 	if err == nil {
-		err = p.serve(ctx, log, handler, x.Run, x.Collector())
+		err = p.serve(ctx, log, handler, x.Run, x.Collector(), handler.Meter)
 	}
 	return errors.Join(err, x.Close())
 }

@@ -22,6 +22,8 @@ type Call struct {
 	Body []byte `json:"body,omitempty"`
 	// REST is set for REST calls, where some ranges are refused that the other protocols cap.
 	REST bool `json:"rest,omitempty"`
+	// RequestID is the X-Request-Id that the client is given, for the index's log.
+	RequestID string `json:"requestID,omitempty"`
 }
 
 // Answer is an operation's result, encoded once.

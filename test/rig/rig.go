@@ -17,6 +17,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/front"
+	"github.com/scanner-operator/scanner-operator/runtime/front/meter"
 	"github.com/scanner-operator/scanner-operator/runtime/index"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/link/call"
@@ -51,6 +52,8 @@ type Rig struct {
 	Running       *index.Index
 	// Caller is what the front calls.
 	Caller ops.Caller
+	// Meter has the front's metrics.
+	Meter *meter.Meter
 	// Stop ends the instance before the test does.
 	Stop func()
 
@@ -150,6 +153,7 @@ func (r *Rig) newFront(log logr.Logger) http.Handler {
 	if err != nil {
 		r.t.Fatal(err)
 	}
+	r.Meter = handler.Meter
 	return handler
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"github.com/scanner-operator/scanner-operator/runtime/front/meter"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
 )
 
@@ -35,7 +36,9 @@ func New(caller ops.Caller, log logr.Logger) *Invoker { return &Invoker{caller: 
 
 // Call returns an answer or a refusal.
 func (i *Invoker) Call(ctx context.Context, requestID string, call ops.Call) (ops.Answer, *ops.Error) {
+	call.RequestID = requestID
 	answer, err := i.run(ctx, call)
+	meter.Ran(ctx, call.Op, err)
 	if err == nil {
 		return answer, nil
 	}
@@ -78,7 +81,7 @@ func (i *Invoker) Ready(ctx context.Context) bool {
 	return err == nil
 }
 
-// ReadBody reads at most ops.MaxBody bytes. Its errors are fit for the client.
+// ReadBody reads a JSON body of at most ops.MaxBody bytes, and does not decode it. Its errors are fit for the client.
 func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > ops.MaxBody {
 		return nil, ErrTooLarge
@@ -89,6 +92,9 @@ func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, errors.New("the body did not arrive whole")
+	}
+	if countValues(body) > maxValues {
+		return nil, fmt.Errorf("the body holds over %d JSON values", maxValues)
 	}
 	return body, nil
 }
