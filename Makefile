@@ -16,8 +16,8 @@ PACKAGES ?= ./...
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-build: ## Build bin/operator and bin/scanner
-	hack/build.sh binaries operator scanner
+build: ## Build bin/operator, bin/scanner and bin/kubectl-scanner
+	hack/build.sh binaries operator scanner kubectl-scanner
 
 images: ## Build both images for amd64 and arm64 into dist/images, with no Docker daemon
 	hack/build.sh release-images operator scanner
@@ -28,16 +28,18 @@ generate: ## Regenerate the CRDs, RBAC and API code
 check-generated: ## Fail if a generated file is out of date
 	hack/check-generated.sh
 
-lint: ## Lint the Go code, the scripts and the chart
-	hack/tools.sh golangci-lint shellcheck helm
+lint: ## Lint the Go code, the scripts, the chart and its alert rules
+	hack/tools.sh golangci-lint shellcheck helm promtool
 	PATH="$(TOOLS):$$PATH" shellcheck --external-sources --source-path SCRIPTDIR $(SCRIPTS)
 	$(TOOLS)/helm lint --strict charts/scanner-operator
+	PATH="$(TOOLS):$$PATH" promtool check rules charts/scanner-operator/files/alerts.yaml
+	PATH="$(TOOLS):$$PATH" promtool test rules test/chart/testdata/alerts_test.yaml
 	go vet -tags e2e $(PACKAGES)
 	$(TOOLS)/golangci-lint run --allow-serial-runners $(PACKAGES)
 
 # Vetting is lint's job; here it would analyse every dependency once more.
 test: ## Run the unit and envtest suites
-	hack/tools.sh kube-apiserver etcd
+	hack/tools.sh kube-apiserver etcd helm kubectl
 	KUBEBUILDER_ASSETS=$(TOOLS) go test -vet=off $(TESTFLAGS) $(PACKAGES)
 
 test-geth: ## Lint and run the tests against a real go-ethereum node

@@ -11,4 +11,4 @@ go tool controller-gen object crd:allowDangerousTypes=true rbac:roleName=scanner
 files=charts/scanner-operator/files
 mkdir -p "$files/crds"
 cp config/crd/bases/*.yaml "$files/crds/"
-cp config/rbac/role.yaml "$files/"
+cp config/rbac/*role.yaml "$files/"

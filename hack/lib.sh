@@ -54,7 +54,7 @@ install_chart() {
   "$REPO/hack/tools.sh" helm
   restricted_namespace scanner-system | "$@" kubectl apply -f - >/dev/null
   "$@" helm upgrade --install scanner-operator "$REPO/charts/scanner-operator" --namespace scanner-system \
-    --set "image.repository=$REGISTRY/operator" --set-string "image.tag=$VERSION" --set image.pullPolicy=Never \
+    --set "image.registry=$REGISTRY" --set-string "image.tag=$VERSION" --set image.pullPolicy=Never \
     --wait --timeout 2m >/dev/null
 }
 

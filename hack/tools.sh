@@ -20,6 +20,7 @@ conda_package() {
     etcd) echo etcd=3.4.16 ;;
     coredns) echo coredns=1.8.4 ;;
     golangci-lint) echo "golangci-lint=$GOLANGCI_LINT" ;;
+    weed) echo seaweedfs=4.18 ;;
     postgres) echo postgresql=18.6 ;;
     shellcheck) echo shellcheck=0.11.0 ;;
     node | npm) echo nodejs=24.16.0 ;;
@@ -68,6 +69,19 @@ from_envtest() {
   link "$1" "$assets/$1"
 }
 
+# The package is only unpacked, since installing it would start a server.
+from_debian() {
+  local tool=$1 package=$2 prefix=$SCANNER_TOOLS/debian/$2
+  if [[ ! -e $prefix/.complete ]]; then
+    say "Unpacking Debian's $package"
+    rm -rf "$prefix" && mkdir -p "$prefix"
+    (cd "$prefix" && { apt-get download -qq "$package" || { apt-get update -qq && apt-get download -qq "$package"; }; }) >&2
+    dpkg-deb --extract "$prefix"/*.deb "$prefix"
+    touch "$prefix/.complete"
+  fi
+  link "$tool" "$prefix/usr/bin/$tool"
+}
+
 provide() {
   local tool=$1 package
   if have micromamba && package=$(conda_package "$tool"); then
@@ -76,6 +90,9 @@ provide() {
     from_go "$tool" "$package"
   elif [[ $tool =~ ^(kube-apiserver|etcd|kubectl)$ ]]; then
     from_envtest "$tool"
+  elif [[ $tool == promtool ]] && ! have promtool && have apt-get; then
+    # conda-forge's prometheus has the server alone. Newer Debian releases give promtool a package of its own.
+    from_debian promtool "$(apt-cache show promtool &>/dev/null && echo promtool || echo prometheus)"
   else
     have "$tool" || die "cannot install $tool: put it, or micromamba, on the PATH"
   fi

@@ -6,10 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: scanner-operator
 spec:
-  # Two operators of different versions would undo each other's writes. Serving goes on while none runs.
   replicas: 1
-  strategy:
-    type: Recreate
   selector:
     matchLabels:
       app.kubernetes.io/name: scanner-operator
@@ -27,6 +24,13 @@ spec:
         - name: operator
           image: ghcr.io/scanner-operator/operator:0.1.0
           imagePullPolicy: IfNotPresent
+          args:
+            # Two operators that ran at once would undo each other's writes.
+            - --lease=$(POD_NAMESPACE)/scanner-operator
+          env:
+            - name: POD_NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
           ports:
             - {name: health, containerPort: 8081}
             - {name: metrics, containerPort: 9090}

@@ -1,7 +1,9 @@
 {{- /* Helm upgrades templates and never its crds/ directory. Deleting a CRD would delete every instance. */}}
+{{- if .Values.crds.install }}
 {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
 {{- $_ := set $crd.metadata.annotations "helm.sh/resource-policy" "keep" }}
 ---
 {{ toYaml $crd }}
+{{- end }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- $tag := .Values.image.tag | default .Chart.AppVersion -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -6,30 +7,52 @@ metadata:
   labels:
     {{- include "scanner-operator.labels" . | nindent 4 }}
 spec:
-  # Two operators of different versions would undo each other's writes. Serving goes on while none runs.
-  replicas: 1
-  strategy:
-    type: Recreate
+  replicas: {{ .Values.replicas }}
   selector:
     matchLabels:
       {{- include "scanner-operator.selector" . | nindent 6 }}
   template:
     metadata:
       labels:
-        {{- include "scanner-operator.labels" . | nindent 8 }}
+        {{- include "scanner-operator.labelsWith" (list . .Values.podLabels) | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
       serviceAccountName: {{ .Release.Name }}
+      {{- range $field, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+      {{- if $value }}
+      {{- dict $field $value | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "scanner-operator.selector" . | nindent 14 }}
+        {{- end }}
       securityContext:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
       containers:
         - name: operator
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: "{{ .Values.image.registry }}/operator:{{ $tag }}{{ with .Values.image.digest }}@{{ . }}{{ end }}"
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          {{- with .Values.runtimeImage }}
-          args: ["--runtime-image={{ . }}"]
-          {{- end }}
+          args:
+            - --runtime-image={{ .Values.runtimeImage | default (printf "%s/scanner:%s" .Values.image.registry $tag) }}
+            # Two operators that ran at once would undo each other's writes.
+            - --lease={{ .Release.Namespace }}/{{ .Release.Name }}
+            - --log-level={{ .Values.logLevel }}
+            {{- with .Values.watchNamespaces }}
+            - --watch-namespaces={{ join "," . }}
+            {{- end }}
           ports:
             - {name: health, containerPort: 8081}
             - {name: metrics, containerPort: 9090}
