@@ -13,12 +13,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/monitor"
 	"github.com/scanner-operator/scanner-operator/controllers/render"
+	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
 
 // instanceReconciler rolls out an instance's front, and its private set if it has one.
-type instanceReconciler struct{ reconciler }
+type instanceReconciler struct {
+	reconciler
+	cards *monitor.Cards
+}
 
 func (r *instanceReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	instance := &v1alpha1.ScannerInstance{}
@@ -26,18 +31,26 @@ func (r *instanceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 		return ctrl.Result{}, err
 	} else if apierrors.IsNotFound(err) || instance.DeletionTimestamp != nil {
 		r.children.Forget(request.NamespacedName)
+		r.cards.Forget(request.NamespacedName)
 		return ctrl.Result{}, nil
 	}
 	before := instance.DeepCopy()
 
 	set, outcome := r.setOf(ctx, instance)
-	if outcome == nil {
-		outcome = r.rollOut(ctx, instance, set)
-	} else {
+	if outcome != nil {
 		set = &v1alpha1.ScannerNetworkSet{}
+	}
+	switch keys, err := r.keysOf(ctx, instance); {
+	case err != nil:
+		outcome = err
+	case outcome != nil:
+		outcome = cmp.Or(r.rekey(ctx, instance, keys), outcome)
+	default:
+		outcome = r.rollOut(ctx, instance, set, keys)
 	}
 	instance.Status.NetworkSet = set.Name
 	mirror(instance, set)
+	r.observeCard(instance, outcome == nil)
 	return r.finish(ctx, before, instance, &instance.Status.Progress, outcome)
 }
 
@@ -60,14 +73,15 @@ func (r *instanceReconciler) setOf(ctx context.Context, instance *v1alpha1.Scann
 	return set, nil
 }
 
-func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet) error {
+func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet, keys config.Keys) error {
 	setProblem := r.problemOf(instance, set)
-	settings, err := resolve.Front(instance.Spec, set.Spec, render.Front.URL(instance))
+	hold := func(why error) error { return cmp.Or(r.rekey(ctx, instance, keys), why) }
+	settings, err := resolve.Front(instance.Spec, set.Spec, keys, render.Front.URL(instance))
 	if err != nil {
 		if meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionStalled) {
-			return setProblem // the fault may be in the set's spec, and the set says where
+			return hold(setProblem) // the fault may be in the set's spec, and the set says where
 		}
-		return unresolved(err)
+		return hold(unresolved(err))
 	}
 	instance.Status.URL, instance.Status.Endpoints = settings.PublicURL, render.Endpoints(settings)
 
@@ -77,7 +91,7 @@ func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.Sca
 		setProblem = cmp.Or(setProblem, err, waiting(v1alpha1.ReasonIndexRollingOut, "Waiting for the index's keys."))
 	}
 	if root == nil {
-		return setProblem
+		return hold(setProblem)
 	}
 	settings.IndexURL = render.Index.URL(set)
 	settings.Credential, settings.SessionKey = root.credential(instance.UID), root.sessionKey(instance.UID)
@@ -85,14 +99,14 @@ func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.Sca
 
 	if setProblem != nil {
 		if ahead, err := r.aheadOfIndex(ctx, front); err != nil || ahead {
-			return cmp.Or(err, setProblem)
+			return hold(cmp.Or(err, setProblem))
 		}
 	}
 	deployment := &appsv1.Deployment{}
 	if err := applyChildren(ctx, r.children, instance, front, deployment); err != nil {
 		return err
 	}
-	if err := cmp.Or(setProblem, frontProblem(deployment, readyAt(instance.Status.Progress, instance.Generation))); err != nil {
+	if err := cmp.Or(setProblem, r.awaitFront(ctx, instance, deployment)); err != nil {
 		return err
 	}
 	return cmp.Or(r.pruneSecrets(ctx, instance, *front.Config.Name), r.prunePrivateSet(ctx, instance))

@@ -80,7 +80,7 @@ func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetwor
 	if err := applyChildren(ctx, r.children, set, index, statefulSet); err != nil {
 		return err
 	}
-	if err := indexProblem(statefulSet); err != nil {
+	if err := r.awaitIndex(ctx, set, statefulSet); err != nil {
 		return err
 	}
 	set.Status.Image, set.Status.RootID = workload.Image, root.id()
@@ -89,14 +89,10 @@ func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetwor
 
 // valuesOf reads what the spec refers to, leaving out what does not exist.
 func (r *setReconciler) valuesOf(ctx context.Context, set *v1alpha1.ScannerNetworkSet) (resolve.Values, error) {
-	values := resolve.Values{Secrets: map[string]map[string][]byte{}, ConfigMaps: map[string]resolve.ConfigMap{}}
-	for _, name := range resolve.SecretNames(set.Spec) {
-		var secret corev1.Secret
-		if err := r.live.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: name}, &secret); err == nil {
-			values.Secrets[name] = secret.Data
-		} else if !apierrors.IsNotFound(err) {
-			return values, fmt.Errorf("read Secret %q: %w", name, err)
-		}
+	secrets, err := r.readSecrets(ctx, set.Namespace, resolve.SecretNames(set.Spec))
+	values := resolve.Values{Secrets: secrets, ConfigMaps: map[string]resolve.ConfigMap{}}
+	if err != nil {
+		return values, err
 	}
 	for _, c := range resolve.ListConfigMaps(set.Spec) {
 		if err := r.client.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: c.Name}, metadataOf("ConfigMap")); err == nil {
@@ -131,6 +127,7 @@ func (r *setReconciler) observe(ctx context.Context, set *v1alpha1.ScannerNetwor
 	url := render.Index.URL(set)
 	switch report := r.monitor.Track(key, monitor.Target{
 		URL: url, AdminToken: root.adminToken(), Revision: running.Status.CurrentRevision, Grants: grants,
+		BackupRequest: set.Annotations[v1alpha1.BackupRequestAnnotation],
 	}); {
 	case report == nil && readyAt(set.Status.Progress, set.Generation):
 		return nil // the operator has restarted, and what it last published stands until the first poll ends

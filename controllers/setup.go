@@ -41,7 +41,10 @@ import (
 type Options struct {
 	// RuntimeImage runs wherever a spec names no image.
 	RuntimeImage string
-	Monitor      monitor.Options
+	// Namespaces confines the controllers. Empty means the whole cluster.
+	Namespaces []string
+	// Monitor tunes the polls of indexes, and Cards the checks of instances' cards.
+	Monitor, Cards monitor.Options
 }
 
 // The cache's indexes.
@@ -50,6 +53,7 @@ const (
 	bySecret    = "secret"
 	byConfigMap = "configMap"
 	byOwner     = "owner"
+	byParent    = "parent"
 )
 
 const workers = 8
@@ -61,6 +65,7 @@ func NewManager(ctx context.Context, cluster *rest.Config, managerOptions ctrl.O
 		return nil, err
 	}
 	managerOptions.Scheme, managerOptions.Cache = scheme, cacheOptions()
+	confine(&managerOptions, options.Namespaces)
 	manager, err := ctrl.NewManager(cluster, managerOptions)
 	if err != nil {
 		return nil, err
@@ -90,6 +95,7 @@ func cacheOptions() cache.Options {
 			&appsv1.StatefulSet{}:           children,
 			&corev1.Service{}:               children,
 			&corev1.PersistentVolumeClaim{}: children,
+			&corev1.Pod{}:                   {Label: children.Label, Transform: trimPod},
 			metadataOf("Secret"):            names,
 			metadataOf("ConfigMap"):         names,
 		},
@@ -106,12 +112,16 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		indexer.IndexField(ctx, &v1alpha1.ScannerInstance{}, bySet, func(o client.Object) []string {
 			return []string{o.(*v1alpha1.ScannerInstance).NetworkSetName()}
 		}),
+		indexer.IndexField(ctx, &v1alpha1.ScannerInstance{}, bySecret, func(o client.Object) []string {
+			return resolve.KeySecretNames(o.(*v1alpha1.ScannerInstance).Spec)
+		}),
 		indexer.IndexField(ctx, &v1alpha1.ScannerNetworkSet{}, bySecret, func(o client.Object) []string {
 			return append(resolve.SecretNames(o.(*v1alpha1.ScannerNetworkSet).Spec), rootName(o))
 		}),
 		indexer.IndexField(ctx, &v1alpha1.ScannerNetworkSet{}, byConfigMap, func(o client.Object) []string {
 			return resolve.ConfigMapNames(o.(*v1alpha1.ScannerNetworkSet).Spec)
 		}),
+		indexer.IndexField(ctx, &corev1.Pod{}, byParent, podParent),
 		indexer.IndexField(ctx, metadataOf("Secret"), byOwner, func(o client.Object) []string {
 			if owner := metav1.GetControllerOf(o); owner != nil {
 				return []string{string(owner.UID)}
@@ -131,14 +141,17 @@ func newReconciler(manager ctrl.Manager, options Options) reconciler {
 }
 
 func addInstanceController(manager ctrl.Manager, options Options) error {
-	r := &instanceReconciler{newReconciler(manager, options)}
+	r := &instanceReconciler{newReconciler(manager, options), monitor.NewCards(options.Cards, manager.GetLogger())}
 	return ctrl.NewControllerManagedBy(manager).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&v1alpha1.ScannerInstance{}).
 		Owns(&appsv1.Deployment{}).
+		Watches(&corev1.Pod{}, parentOfPod(render.Front)).
 		Owns(&corev1.Service{}).
 		Owns(metadataOf("Secret")).
+		Watches(metadataOf("Secret"), r.referrers(&v1alpha1.ScannerInstanceList{}, bySecret)).
 		Watches(&v1alpha1.ScannerNetworkSet{}, r.referrers(&v1alpha1.ScannerInstanceList{}, bySet)).
+		WatchesRawSource(r.cards).
 		Complete(r)
 }
 
@@ -148,6 +161,7 @@ func addSetController(manager ctrl.Manager, options Options) error {
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&v1alpha1.ScannerNetworkSet{}).
 		Owns(&appsv1.StatefulSet{}).
+		Watches(&corev1.Pod{}, parentOfPod(render.Index)).
 		Owns(&corev1.Service{}).
 		Owns(metadataOf("Secret")).
 		Watches(metadataOf("Secret"), r.referrers(&v1alpha1.ScannerNetworkSetList{}, bySecret)).

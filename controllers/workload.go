@@ -39,6 +39,11 @@ func frontProblem(d *appsv1.Deployment, servedBefore bool) error {
 				return stalled(v1alpha1.ReasonRolloutFailed, "Deployment %q: %s Check spec.image, spec.resources and its Pods' events.", d.Name, c.Message)
 			}
 		}
+		for _, c := range status.Conditions {
+			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+				return waiting(v1alpha1.ReasonPodsRefused, "Deployment %q cannot create a Pod: %s", d.Name, c.Message)
+			}
+		}
 	}
 	return waiting(v1alpha1.ReasonFrontRollingOut, "Waiting for the Pods of Deployment %q.", d.Name)
 }

@@ -10,7 +10,11 @@ const (
 	ConditionSynced         = "Synced"
 	ConditionSanctionsFresh = "SanctionsFresh"
 	ConditionLabelsLoaded   = "LabelsLoaded"
+	ConditionCardVerified   = "CardVerified"
 	ConditionVolumeUpToDate = "VolumeUpToDate"
+
+	ConditionServiceKeysLoaded = "ServiceKeysLoaded"
+	ConditionSigningKeyLoaded  = "SigningKeyLoaded"
 )
 
 // Reasons of Ready, which Reconciling or Stalled repeats.
@@ -30,6 +34,15 @@ const (
 	ReasonRolloutFailed      = "RolloutFailed"
 )
 
+// Reasons of Ready that lie in a Pod.
+const (
+	ReasonPodsRefused         = "PodsRefused"
+	ReasonUnschedulable       = "Unschedulable"
+	ReasonImagePullFailed     = "ImagePullFailed"
+	ReasonContainerNotCreated = "ContainerNotCreated"
+	ReasonCrashLooping        = "CrashLooping"
+)
+
 // Reasons of the other conditions. A network that is not synced brings its own reason from the index.
 const (
 	ReasonSynced        = "Synced"
@@ -38,8 +51,13 @@ const (
 	ReasonStale         = "Stale"
 	ReasonLoaded        = "Loaded"
 	ReasonNotLoaded     = "NotLoaded"
+	ReasonVerified      = "Verified"
+	ReasonNotChecked    = "NotChecked"
+	ReasonCheckFailed   = "CheckFailed"
 	ReasonRequested     = "Requested"
 	ReasonChangeRefused = "ChangeRefused"
+	ReasonInvalidKey    = "InvalidKey"
+	ReasonNoKeys        = "NoKeys"
 )
 
 // Progress is the part of the status that both kinds have.

@@ -22,7 +22,7 @@ const (
 	ManagedByLabel = "app.kubernetes.io/managed-by"
 	nameLabel      = "app.kubernetes.io/name"
 	ParentLabel    = "app.kubernetes.io/instance"
-	componentLabel = "app.kubernetes.io/component"
+	ComponentLabel = "app.kubernetes.io/component"
 
 	// Manager is the value of ManagedByLabel, and the operator's name as a field manager.
 	Manager = "scanner-operator"
@@ -66,7 +66,7 @@ func (c Component) Labels(parent string) map[string]string {
 		ManagedByLabel: Manager,
 		nameLabel:      "scanner",
 		ParentLabel:    parent,
-		componentLabel: string(c),
+		ComponentLabel: string(c),
 	}
 }
 
