@@ -17,6 +17,8 @@ type Index struct {
 	Labels     Lists      `json:"labels"`
 	Screening  Screening  `json:"screening"`
 	Watchlists Watchlists `json:"watchlists"`
+	Backup     *Backup    `json:"backup,omitempty"`
+	Restore    *Restore   `json:"restore,omitempty"`
 	// AdminToken authenticates the set's controller.
 	AdminToken string `json:"adminToken"`
 }

@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/scanner-operator/scanner-operator/runtime/link"
@@ -40,6 +41,16 @@ func (x *Index) newGrantTable(grants []link.Grant) *grantTable {
 func (x *Index) setGrants(grants []link.Grant) error {
 	x.granting.Lock()
 	defer x.granting.Unlock()
+	for _, g := range grants {
+		for _, orphan := range g.Adopts {
+			if slices.ContainsFunc(grants, func(other link.Grant) bool { return other.Tenant == orphan }) {
+				continue
+			}
+			if err := x.watcher.Move(orphan, g.Tenant); err != nil {
+				return err
+			}
+		}
+	}
 	if err := x.tenants.SetGrants(grants); err != nil {
 		return err
 	}
@@ -106,8 +117,8 @@ func (c *caller) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
 		return answer, err
 	}
 	refusal := ops.AsError(err)
-	if refusal.Code == ops.Internal {
-		c.index.log.Error(err, "operation failed", "operation", call.Op)
+	if refusal.Code == ops.Internal || refusal.Code == ops.Timeout {
+		c.index.log.Error(err, "operation failed", "operation", call.Op, "requestID", fmt.Sprintf("%.64s", call.RequestID))
 	}
 	return ops.Answer{}, refusal
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/go-logr/logr"
 
+	"github.com/scanner-operator/scanner-operator/runtime/backup"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/labels"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/sanctions"
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
-	"github.com/scanner-operator/scanner-operator/runtime/store"
 	"github.com/scanner-operator/scanner-operator/runtime/store/pebble"
 	"github.com/scanner-operator/scanner-operator/runtime/tenant"
 	"github.com/scanner-operator/scanner-operator/runtime/watch"
@@ -29,7 +29,10 @@ import (
 type Index struct {
 	adminHash string
 	log       logr.Logger
-	ledgers   store.Store
+	dir       string
+	disk      *disk
+	backups   *backup.Schedule
+	ledgers   *pebble.Store
 	tenants   *tenant.Store
 	sanctions *sanctions.Keeper
 	labels    *labels.Keeper
@@ -46,7 +49,7 @@ type Index struct {
 // maxCache is the ledgers' cache where the memory limit allows it. The system's page cache does the rest.
 const maxCache = 96 << 20
 
-// Open opens the stores under a directory. It reads nothing from the network.
+// Open opens the stores under a directory. It uses the network only to restore an empty one.
 func Open(ctx context.Context, cfg config.Index, dir string, log logr.Logger) (*Index, error) {
 	specs := make([]chain.Spec, len(cfg.Networks))
 	for i, n := range cfg.Networks {
@@ -56,25 +59,33 @@ func Open(ctx context.Context, cfg config.Index, dir string, log logr.Logger) (*
 	if err != nil {
 		return nil, err
 	}
-	x := &Index{log: log}
+	x := &Index{log: log, dir: dir, disk: &disk{dir: dir, usage: vfs.Default.GetDiskUsage, log: log}}
+	restored, err := x.restore(ctx, cfg.Restore)
+	if err != nil {
+		return nil, fmt.Errorf("restoring: %w", err)
+	}
 	if cfg.AdminToken != "" {
 		x.adminHash = link.HashCredential(cfg.AdminToken)
 	}
-	if x.tenants, err = tenant.Open(vfs.Default, filepath.Join(dir, "tenants"), log); err != nil {
+	if x.tenants, err = tenant.Open(vfs.Default, filepath.Join(dir, tenantsFolder), log); err != nil {
 		return nil, err
 	}
-	x.ledgers = pebble.New(pebble.Options{Dir: filepath.Join(dir, "ledger"), CacheBytes: min(debug.SetMemoryLimit(-1)/6, maxCache), Log: log})
-	if err := x.open(ctx, cfg, networks, dir); err != nil {
+	x.ledgers = pebble.New(pebble.Options{Dir: filepath.Join(dir, ledgerFolder), CacheBytes: min(debug.SetMemoryLimit(-1)/6, maxCache), Log: log})
+	if restored {
+		// Those grants were for another set's instances, whose webhooks must not fire from here.
+		err = x.tenants.SetGrants(nil)
+	}
+	if err = errors.Join(err, x.open(ctx, cfg, networks, dir), x.openBackups(cfg.Backup)); err != nil {
 		return nil, errors.Join(err, x.Close())
 	}
 	return x, nil
 }
 
 func (x *Index) open(ctx context.Context, cfg config.Index, networks []*chain.Network, dir string) (err error) {
-	if x.sanctions, err = sanctions.Open(cfg.Sanctions, filepath.Join(dir, "lists"), x.log.WithName("sanctions")); err != nil {
+	if x.sanctions, err = sanctions.Open(cfg.Sanctions, filepath.Join(dir, listsFolder), x.log.WithName("sanctions")); err != nil {
 		return err
 	}
-	if x.labels, err = labels.Open(cfg.Labels, filepath.Join(dir, "lists"), x.log.WithName("labels")); err != nil {
+	if x.labels, err = labels.Open(cfg.Labels, filepath.Join(dir, listsFolder), x.log.WithName("labels")); err != nil {
 		return err
 	}
 	x.labelled = len(cfg.Labels.URLs)+len(cfg.Labels.Inline) > 0 || cfg.Labels.Dir != ""
@@ -99,6 +110,11 @@ func (x *Index) Run(ctx context.Context) {
 	var wg sync.WaitGroup
 	wg.Go(func() { x.sanctions.Run(ctx) })
 	wg.Go(func() { x.labels.Run(ctx) })
+	x.disk.measure()
+	wg.Go(func() { x.disk.watch(ctx) })
+	if x.backups != nil {
+		wg.Go(func() { x.backups.Run(ctx) })
+	}
 	var feeds []watch.Feed
 	for _, n := range x.networks {
 		wg.Go(func() { n.run(ctx) })
@@ -119,6 +135,10 @@ func (x *Index) Close() error {
 // Status is what the controller is told.
 func (x *Index) Status() link.Status {
 	status := link.Status{GrantsDigest: x.grants.Load().digest, Sanctions: x.sanctions.Status()}
+	status.DiskFull, status.Orphans = x.disk.full.Load(), x.watcher.Orphans()
+	if x.backups != nil {
+		status.Backup = new(x.backups.Status())
+	}
 	if x.labelled {
 		status.Labels = new(x.labels.Status())
 	}

@@ -25,6 +25,7 @@ func (x *Index) Collector() prometheus.Collector {
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 		m := metrics{x, out}
 		m.lists()
+		m.volume()
 		for _, n := range x.networks {
 			m.network(n)
 			m.endpoints(n)
@@ -56,6 +57,20 @@ func (m metrics) lists() {
 	m.gauge(describe("sanctions_age_seconds", "Time since the list's last good download."), time.Since(status.LoadedAt).Seconds())
 	for _, family := range []chain.Family{chain.EVM, chain.Tron, chain.Solana} {
 		m.gauge(describe("sanctions_addresses", "Listed addresses.", "family"), float64(list.Count(family)), string(family))
+	}
+}
+
+func (m metrics) volume() {
+	m.gauge(describe("disk_free_bytes", "Free space on the index's volume."), float64(m.disk.free.Load()))
+	m.gauge(describe("disk_size_bytes", "Size of the index's volume."), float64(m.disk.size.Load()))
+	m.gauge(describe("ingest_paused", "1 while ingest rests because the volume is nearly full."), oneIf(m.disk.full.Load()))
+	if m.backups == nil {
+		return
+	}
+	status := m.backups.Status()
+	m.gauge(describe("backup_failed", "1 if the last backup failed."), oneIf(status.Problem != ""))
+	if !status.Time.IsZero() {
+		m.gauge(describe("backup_age_seconds", "Time since the last good backup began."), time.Since(status.Time).Seconds())
 	}
 }
 

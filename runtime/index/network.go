@@ -27,7 +27,7 @@ func (x *Index) openNetwork(ctx context.Context, chainNetwork *chain.Network, cf
 		return nil, err
 	}
 	n := &network{Network: x.screener.Network(chainNetwork, screen.Sources{Ledger: ledger, StaleAfter: cfg.StaleAfter})}
-	options := ingest.Options{Network: chainNetwork, Config: cfg, Ledger: ledger, Listed: n.Listed, Log: x.log.WithValues("network", n.Slug)}
+	options := ingest.Options{Network: chainNetwork, Config: cfg, Ledger: ledger, Listed: n.Listed, DiskFull: x.disk.full.Load, Log: x.log.WithValues("network", n.Slug)}
 	var accounts *solana.Source
 	if n.Family == chain.Solana {
 		accounts, err = solana.New(chainNetwork, cfg.RPC)

@@ -38,6 +38,7 @@ func (x *Index) Handler() http.Handler {
 		_ = json.NewEncoder(w).Encode(x.Status())
 	}))
 	mux.HandleFunc("PUT "+link.GrantsPath, x.forAdmin(x.serveGrants))
+	mux.HandleFunc("PUT "+link.BackupPath, x.forAdmin(x.serveBackupRequest))
 	return mux
 }
 

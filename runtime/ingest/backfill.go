@@ -74,7 +74,7 @@ func (b *backfiller) store(ctx context.Context, j *job, result *source.Result) e
 }
 
 func (l *Loop) claim() *job {
-	if !l.planned.Load() {
+	if !l.planned.Load() || l.paused() {
 		return nil
 	}
 	l.mu.Lock()

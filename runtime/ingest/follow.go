@@ -41,6 +41,8 @@ func (f *follower) step(ctx context.Context) (more bool, err error) {
 	switch {
 	case len(f.tokens) == 0 || !s.Started:
 		return !s.Started, f.jump(ctx)
+	case f.paused():
+		return false, nil
 	case !f.hasResumed:
 		return true, f.resume(ctx, s)
 	case head.Number < s.Tip.Number:
@@ -118,10 +120,10 @@ func (f *follower) resume(ctx context.Context, s *store.State) (err error) {
 }
 
 func (f *follower) isCanonical(ctx context.Context, block, head chain.Header) (bool, error) {
-	switch {
-	case head.Number == block.Number:
+	switch head.Number {
+	case block.Number:
 		return head.Fork == block.Fork, nil
-	case head.Number == block.Number+1:
+	case block.Number + 1:
 		return head.ParentFork == block.Fork, nil
 	}
 	now, err := f.Source.Header(ctx, block.Number)

@@ -5,6 +5,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +28,9 @@ type Options struct {
 	// Listed gives the sanctioned addresses, sorted, and false until the list is loaded.
 	// It returns the same slice for as long as the list is the same.
 	Listed func() ([]chain.Address, bool)
-	Log    logr.Logger
+	// DiskFull, if set, reports whether no rows may be added now. Pruning goes on.
+	DiskFull func() bool
+	Log      logr.Logger
 }
 
 // Loop is one network's writer.
@@ -146,6 +149,9 @@ func (l *Loop) Add(ctx context.Context, events *chain.Events) error {
 
 // commit stores events together with a change to the state.
 func (l *Loop) commit(ctx context.Context, events *chain.Events, change func(*store.State)) error {
+	if events.Len() > 0 && l.paused() {
+		return errDiskFull
+	}
 	return l.write(func(s *store.State) error {
 		change(s)
 		if len(events.Acts)+len(events.Steps) > 0 {
@@ -169,6 +175,17 @@ func (l *Loop) write(do func(*store.State) error) error {
 }
 
 type storeError struct{ error }
+
+var errDiskFull = errors.New("the disk is nearly full")
+
+func (l *Loop) paused() bool { return l.DiskFull != nil && l.DiskFull() }
+
+// now is the chain's time, which goes on while the tip rests.
+func (l *Loop) now(s *store.State) int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return max(s.Tip.Time, l.seen.Head.Time)
+}
 
 // cover marks blocks as complete for the streams that a query read.
 func cover(s *store.State, q *source.Query, blocks chain.Range) {

@@ -94,6 +94,9 @@ func (l *Loop) measure(s *store.State, p *store.Progress) (complete bool) {
 }
 
 func (l *Loop) explain(p *store.Progress, complete, listed bool) (reason, advice string) {
+	if l.paused() && !p.Synced {
+		return "DiskFull", "Ingest rests because the volume is nearly full. Raise storage.size, or shorten history."
+	}
 	for _, part := range [...]string{"head", "upkeep", "backfill"} {
 		if trouble := l.problems[part]; trouble.failures >= lastingFailures && !p.Synced {
 			return explainError(trouble.err)

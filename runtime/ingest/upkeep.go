@@ -16,6 +16,8 @@ type keeper struct {
 	*Loop
 	// plannedAt is the chain's time when the floors were last found.
 	plannedAt int64
+	// heldBack is set if the floor would then have passed the newest final block.
+	heldBack bool
 }
 
 func (k *keeper) step(ctx context.Context) (bool, error) {
@@ -52,11 +54,12 @@ func (k *keeper) floorsAreDue(s *store.State) bool {
 	if k.Config.History > 0 {
 		every = min(every, k.Config.History/24)
 	}
-	return !k.planned.Load() || s.Final.Time-k.plannedAt > int64(every.Seconds()) ||
-		s.Floor.Number < min(k.Config.StartBlock, s.Final.Number)
+	return !k.planned.Load() || k.now(s)-k.plannedAt > int64(every.Seconds()) ||
+		(k.heldBack && s.Floor.Number < s.Final.Number)
 }
 
 func (k *keeper) moveFloors(ctx context.Context, s *store.State) error {
+	now := k.now(s)
 	floor, err := k.blockBefore(ctx, s, k.Config.History)
 	if start := min(k.Config.StartBlock, s.Final.Number); err == nil && floor.Number < start {
 		floor, err = k.Source.Header(ctx, start)
@@ -75,7 +78,7 @@ func (k *keeper) moveFloors(ctx context.Context, s *store.State) error {
 		s.Floor, s.Lookback, s.Pruned = floor, lookback.Number, min(s.Pruned, floor.Number)
 	})
 	if err == nil {
-		k.plannedAt = s.Final.Time
+		k.plannedAt, k.heldBack = now, floor.Number == s.Final.Number && (k.Config.History > 0 || floor.Number < k.Config.StartBlock)
 		k.planned.Store(true)
 		k.Wake()
 	}
@@ -107,9 +110,7 @@ func (k *keeper) blockBefore(ctx context.Context, s *store.State, age time.Durat
 	if age == 0 {
 		return chain.Header{}, nil
 	}
-	k.mu.Lock()
-	target := max(s.Tip.Time, k.seen.Head.Time) - int64(age.Seconds())
-	k.mu.Unlock()
+	target := k.now(s) - int64(age.Seconds())
 	// Stride back from the top, since many nodes have dropped their oldest blocks.
 	high, low := s.Final, s.Final
 	lowAsked := low.Number

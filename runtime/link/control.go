@@ -15,6 +15,7 @@ const (
 	CallPath     = "/link/v1/call"
 	ExchangePath = "/link/v1/exchange"
 	GrantsPath   = "/link/v1/grants"
+	BackupPath   = "/link/v1/backup"
 	StatusPath   = "/link/v1/status"
 )
 
@@ -26,6 +27,8 @@ type Grant struct {
 	CredentialHash string `json:"credentialHash"`
 	// Networks are the slugs that the instance offers, in the order of its spec.
 	Networks []string `json:"networks"`
+	// Adopts names tenants without a grant whose watchlists pass to this one.
+	Adopts []string `json:"adopts,omitempty"`
 }
 
 // HashCredential gives the form in which the index knows a credential.
@@ -43,6 +46,29 @@ type Status struct {
 	Sanctions    ListStatus      `json:"sanctions"`
 	// Labels is set where the spec names any.
 	Labels *ListStatus `json:"labels,omitempty"`
+	// DiskFull is set while ingest rests for lack of space.
+	DiskFull bool `json:"diskFull,omitempty"`
+	// Backup is set where the spec asks for backups.
+	Backup *BackupStatus `json:"backup,omitempty"`
+	// Orphans are the watchlists of tenants that have no grant, sorted.
+	Orphans []Orphan `json:"orphans,omitempty"`
+}
+
+// BackupStatus is how backups are doing. A PUT of a JSON string to BackupPath asks for one.
+type BackupStatus struct {
+	// Request is the newest that has been answered, well or not.
+	Request string `json:"request,omitempty"`
+	// ID and Time are those of the last good backup.
+	ID   string    `json:"id,omitempty"`
+	Time time.Time `json:"time,omitzero"`
+	// Problem is why the last attempt failed, if it did.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Orphan is a watchlist that no instance has.
+type Orphan struct {
+	Tenant string `json:"tenant"`
+	Rules  int    `json:"rules"`
 }
 
 // NetworkStatus is how one network is doing.

@@ -66,7 +66,10 @@ func (t *tracer) load(ctx context.Context, rows [][]chain.Transfer, last bool) (
 	var plain []chain.Address
 	for i, address := range frontier {
 		if coverage != nil && coverage[i].Busy {
-			services[i] = &service{}
+			// Its own history is not read, so only the roots' can tell what it got from them.
+			if services[i] = (&service{}); t.fillAll {
+				t.lacks(HistoryFilling)
+			}
 		} else if coverage != nil && coverage[i].Status != store.CoverageComplete {
 			t.lacks(HistoryFilling)
 		}

@@ -47,6 +47,9 @@ func Open(fs vfs.FS, dir string, log logr.Logger) (*Store, error) {
 // Close closes the store.
 func (s *Store) Close() error { return s.db.Close() }
 
+// Checkpoint copies the store into a new folder on the same volume.
+func (s *Store) Checkpoint(into string) error { return s.db.Checkpoint(into, pebble.WithFlushedWAL()) }
+
 // Grants gives the table that was last set.
 func (s *Store) Grants() (grants []link.Grant, err error) {
 	err = s.Get(keyGrants, &grants)

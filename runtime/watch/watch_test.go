@@ -200,3 +200,30 @@ func TestBadRulesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOrphanedWatchlistIsReattached(t *testing.T) {
+	hook := newReceiver(t, true)
+	r, eth, old := start(t, rig.Options{Link: true})
+	rule := old.add(object{"address": hex(alice), "webhook_url": hook.url})
+	eth.Mine(eth.Pay(bob, alice, 5))
+	owed := old.expect("transfer final")[0]
+
+	own := link.Grant{Tenant: "rig/instance", CredentialHash: link.HashCredential(rig.Credential), Networks: []string{"ethereum"}}
+	heir := link.Grant{Tenant: "new/instance", CredentialHash: link.HashCredential("heir"), Networks: own.Networks, Adopts: []string{own.Tenant}}
+	c := tenant{t, call.NewClient(r.IndexURL, "heir")}
+	if r.Grant(own, heir); len(c.rules()) > 0 {
+		t.Fatal("a watchlist was taken from an instance that still has a grant")
+	}
+	r.Grant()
+	if orphans := r.Running.Status().Orphans; len(orphans) != 1 || orphans[0] != (link.Orphan{Tenant: own.Tenant, Rules: 1}) {
+		t.Errorf("orphans: %v", orphans)
+	}
+	r.Grant(heir)
+	hook.accept()
+	eth.Mine(eth.Pay(bob, alice, 6))
+	alerts := c.expect("transfer final", "transfer final")
+	rig.Eventually(t, "both deliveries", func() bool { return hook.ids()[owed.ID] && hook.ids()[alerts[1].ID] })
+	if rules := c.rules(); len(rules) != 1 || rules[0].ID != rule.ID || len(r.Running.Status().Orphans) > 0 {
+		t.Errorf("rules: %v", rules)
+	}
+}

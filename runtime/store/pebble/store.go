@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -50,6 +51,7 @@ type ledger struct {
 	*format
 	db      *pebble.DB
 	options *pebble.Options
+	folder  string
 	// staging is where a bulk load builds its tables.
 	staging string
 	// writing is held by each write, since writes read what they change.
@@ -59,8 +61,9 @@ type ledger struct {
 
 // Ledger implements store.Store.
 func (s *Store) Ledger(network *chain.Network) (store.Ledger, error) {
-	dir := filepath.Join(s.options.Dir, "chain"+strconv.FormatInt(network.ID, 10))
-	l := &ledger{options: s.pebbleOptions(network), staging: filepath.Join(dir, "staging")}
+	folder := "chain" + strconv.FormatInt(network.ID, 10)
+	dir := filepath.Join(s.options.Dir, folder)
+	l := &ledger{folder: folder, options: s.pebbleOptions(network), staging: filepath.Join(dir, "staging")}
 	var err error
 	if l.db, err = pebble.Open(dir, l.options); err == nil {
 		s.ledgers = append(s.ledgers, l)
@@ -81,6 +84,8 @@ func (s *Store) pebbleOptions(network *chain.Network) *pebble.Options {
 		// merged saves most of the rewriting, and costs a read a few more seeks.
 		L0CompactionThreshold: 12,
 		L0StopWritesThreshold: 40,
+		// Pruning frees space only once it is flushed, and on a full disk no other write comes to cause that.
+		FlushDelayDeleteRange: 10 * time.Second,
 	}
 	// Hashes and addresses do not compress, and everything else is already packed.
 	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
@@ -103,6 +108,14 @@ func (l *ledger) prepare(network *chain.Network) error {
 		return err
 	}
 	return errors.Join(l.db.Set([]byte{tagMeta}, value, pebble.Sync), l.options.FS.RemoveAll(l.staging), l.options.FS.MkdirAll(l.staging, 0o770))
+}
+
+// Checkpoint copies each open ledger into a folder on the same volume, mostly as hard links.
+func (s *Store) Checkpoint(into string) (err error) {
+	for _, l := range s.ledgers {
+		err = errors.Join(err, l.db.Checkpoint(filepath.Join(into, l.folder), pebble.WithFlushedWAL()))
+	}
+	return err
 }
 
 // Compact merges each ledger's indexes into one sorted run. Pebble does as much of that as pays in the
