@@ -30,6 +30,6 @@ func rootCommand(log logr.Logger) *cobra.Command {
 		Use: "scanner", Short: "A stablecoin scanner that answers over REST, A2A and MCP", Version: version.Version,
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(log), indexCommand(log), frontCommand(log), checkCommand())
+	root.AddCommand(serveCommand(log), indexCommand(log), frontCommand(log), checkCommand(), verifyCommand())
 	return root
 }

@@ -1,6 +1,10 @@
 package config
 
-import "github.com/scanner-operator/scanner-operator/runtime/chain"
+import (
+	"net/netip"
+
+	"github.com/scanner-operator/scanner-operator/runtime/chain"
+)
 
 // Front configures `scanner front`. It holds nothing of the set's owner: no RPC URL and no admin token.
 type Front struct {
@@ -17,6 +21,9 @@ type Front struct {
 	A2A        A2A          `json:"a2a"`
 	MCP        MCP          `json:"mcp"`
 	RateLimits RateLimits   `json:"rateLimits"`
+	// TrustedProxies are the peers whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix `json:"trustedProxies,omitempty"`
+	Keys           Keys           `json:"keys,omitzero"`
 }
 
 // Card is what the agent card and the server card say of the instance.

@@ -50,7 +50,7 @@ func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log
 	if err != nil {
 		return nil, err
 	}
-	gate, err := admit.New(cfg.RateLimits)
+	gate, err := admit.New(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -62,15 +62,15 @@ func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log
 	if err != nil {
 		return nil, err
 	}
-	invoker, bodies := invoke.New(caller, log), admit.NewBodies()
+	invoker, bodies := invoke.New(ops.Signing(caller, cfg.Keys.Signing), log), admit.NewBodies()
 
 	maps.Copy(routes, rest.Probes(invoker))
-	for path, handler := range rest.Routes(s, invoker) {
+	for path, handler := range rest.Routes(s, invoker, gate) {
 		routes[path] = gate.Guard(admit.API, reply.Error, bodies.Guard(reply.Error, handler))
 	}
 	mux := http.NewServeMux()
 	if s.ServesA2A() {
-		routes[site.A2APath] = gate.Guard(admit.API, reply.Error, bodies.Guard(reply.Error, a2a.New(s, invoker)))
+		routes[site.A2APath] = gate.Guard(admit.API, reply.Error, gate.Lock(false, reply.Error, bodies.Guard(reply.Error, a2a.New(s, invoker))))
 		// Some clients add a slash, and would lose the body in a redirect.
 		mux.Handle(site.A2APath+"/{$}", routes[site.A2APath])
 	}
@@ -85,7 +85,7 @@ func newHandler(cfg config.Front, table []*ops.Operation, caller ops.Caller, log
 	}
 	mux.Handle("/", gate.Guard(admit.API, reply.Error, rest.NotFound(s, slices.Sorted(maps.Keys(routes)))))
 	metered := meter.New(log)
-	return &Front{Handler: metered.Wrap(reply.Identify(mux)), Meter: metered, members: []share.Member{closed}, log: log}, nil
+	return &Front{Handler: metered.Wrap(reply.Identify(mux)), Meter: metered, members: []share.Member{closed, gate}, log: log}, nil
 }
 
 func mcpEndpoint(s *site.Site, invoker *invoke.Invoker, gate *admit.Gate, bodies *admit.Bodies, closed mcp.ClosedSessions) (http.Handler, error) {
@@ -98,5 +98,5 @@ func mcpEndpoint(s *site.Site, invoker *invoke.Invoker, gate *admit.Gate, bodies
 		return nil, err
 	}
 	// The origin goes first, so that a foreign page cannot spend its visitor's budget.
-	return origins.Guard(gate.Guard(admit.MCP, reply.PlainError, bodies.Guard(reply.PlainError, handler))), nil
+	return origins.Guard(gate.Guard(admit.MCP, reply.PlainError, gate.Lock(false, reply.PlainError, bodies.Guard(reply.PlainError, handler)))), nil
 }

@@ -14,7 +14,7 @@ import (
 
 // Table lists every operation. Callers must not change it.
 var Table = sync.OnceValue(func() []*Operation {
-	return slices.Concat(statusRows(), screeningRows(), lookupRows(), freezeRows(), statisticsRows(), watchRows())
+	return slices.Concat(statusRows(), screeningRows(), lookupRows(), freezeRows(), statisticsRows(), watchRows(), attestationRows())
 })
 
 func statusRows() []*Operation {
@@ -67,7 +67,7 @@ func screeningRows() []*Operation {
 			Title: "Sanctions and freeze check", Tags: []string{"sanctions", "freezes"},
 			Description: "Tells whether an address is on OFAC's SDN list, and for each token whether its issuer has frozen it, " +
 				"here or on another served network, or has proposed to. sanctioned is null, and a status unknown, where evidence is missing.",
-			Params: []Param{chainParam(oneNetwork), subjectParam},
+			Params: []Param{chainParam(oneNetwork), subjectParam, attestParam},
 		}),
 		row(exposure, Operation{
 			Name: "get-address-exposure", Skill: true, Path: "/v1/addresses/{address}/exposure",
@@ -81,7 +81,7 @@ func screeningRows() []*Operation {
 			Title: "Risk tier", Tags: []string{"risk", "sanctions", "freezes"},
 			Description: "The one call to make before accepting a payment. Joins the list, freezes, freeze proposals, exposure and labels " +
 				"into a tier: severe, high, medium, low or none." + honesty,
-			Params: []Param{chainParam(worstNetwork), subjectParam},
+			Params: []Param{chainParam(worstNetwork), subjectParam, attestParam},
 		}),
 		row(approvals, Operation{
 			Name: "get-address-approvals", Skill: true, Path: "/v1/addresses/{address}/approvals",

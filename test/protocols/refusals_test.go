@@ -103,11 +103,10 @@ func TestEveryRefusal(t *testing.T) {
 	r.mistakes(in)
 	r.failures(in)
 	r.envelopes(in)
+	r.keys(in)
 
-	// Those of keys, watchlists and attestations are reached by the tests of these.
-	elsewhere := []ops.Code{ops.Unauthorized, ops.InvalidRule, ops.InvalidPublicKey, ops.NoKey}
 	for _, code := range ops.Codes() {
-		if !r.rest[code] && !slices.Contains(elsewhere, code) {
+		if !r.rest[code] {
 			t.Errorf("no case gives %s", code)
 		}
 	}
@@ -161,6 +160,22 @@ func (r *referee) mistakes(in *instance) {
 		method, path, _ := strings.Cut(request, " ")
 		r.wantREST(in.send(method, path, nil), want)
 	}
+}
+
+func (r *referee) keys(in *instance) {
+	keyed := in.with(rig.WithKeys(rig.Key))
+	r.wantREST(in.send(http.MethodGet, "/v1/alerts", nil, bearer...), refusal{status: 503, code: ops.Disabled, says: "spec.serviceKeys"})
+	r.wantREST(keyed.send(http.MethodGet, "/v1/alerts", nil), refusal{status: 401, code: ops.Unauthorized, says: "Bearer"})
+	r.wantREST(keyed.send(http.MethodPost, "/v1/watchlists", object{"address": someone, "events": []string{"melt"}}, bearer...),
+		mistake(ops.InvalidRule, "transfer"))
+
+	claim := object{"body": object{}, "attestation": object{"alg": "EdDSA"}}
+	r.wantREST(in.send(http.MethodGet, "/v1/addresses/"+someone+"/risk?attest=true", nil), mistake(ops.NoKey, "spec.signingKeyRef"))
+	r.wantREST(in.send(http.MethodGet, "/v1/addresses/"+someone+"/risk?attest=", nil), mistake(ops.BadRequest, "true or false"))
+	r.wantREST(in.send(http.MethodPost, "/v1/verify-attestation", object{"body": object{}}), mistake(ops.InvalidBody, "both required"))
+	r.wantREST(in.send(http.MethodPost, "/v1/verify-attestation", claim), mistake(ops.NoKey, "public_key"))
+	claim["public_key"] = "AAAA"
+	r.wantREST(in.send(http.MethodPost, "/v1/verify-attestation", claim), mistake(ops.InvalidPublicKey, "base64url"))
 }
 
 // failing is an index in trouble. The tests of runtime/ops bring a real one to these errors.

@@ -1,19 +1,20 @@
 // Package admit decides whether a request may go on: who its client is, whether that client
-// has budget left, and whether the page that sent it is welcome.
+// has budget left and the key that it needs, and whether the page that sent it is welcome.
 package admit
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"net/http"
 	"net/netip"
-	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/time/rate"
+	"strconv"
 
 	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/link/share"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
 )
 
@@ -26,90 +27,114 @@ const (
 	MCP
 )
 
-// maxAccounts bounds the gate's memory at about 15 MiB. The account that is dropped is
-// the one that has been idle longest, and its client starts again with a full burst.
-const maxAccounts = 1 << 16
+// Refuser gives a refusal its protocol's shape.
+type Refuser = func(http.ResponseWriter, *ops.Error)
 
-// account is one budget of one client.
-type account struct {
-	client netip.Addr
-	budget Budget
-}
-
-// Gate limits each client's rate of requests.
+// Gate limits each client's rate of requests, and asks for service keys.
 type Gate struct {
-	limits   config.RateLimits
-	accounts *lru.Cache[account, *rate.Limiter]
-	now      func() time.Time
+	*budgets
+	public  share.Limit
+	keys    config.Keys
+	proxies []netip.Prefix
+	// salt is the same on every replica, and unknown to clients, who could otherwise seek another's fingerprint.
+	salt string
 }
 
-// New returns a gate that holds each client to limits.
-func New(limits config.RateLimits) (*Gate, error) {
-	if limits.PublicPerMinute < 1 || limits.Burst < 1 {
+// New returns an instance's gate. It is a share.Member, and also works with no exchange.
+func New(cfg config.Front) (*Gate, error) {
+	public := share.Limit{PerMinute: cfg.RateLimits.PublicPerMinute, Burst: cfg.RateLimits.Burst}
+	if public.PerMinute < 1 || public.Burst < 1 {
 		return nil, errors.New("rateLimits: publicPerMinute and burst must be at least 1")
 	}
-	accounts, err := lru.New[account, *rate.Limiter](maxAccounts)
-	if err != nil {
-		return nil, err
+	for _, key := range cfg.Keys.Service {
+		if key.PerMinute < 1 || key.Burst < 1 {
+			return nil, fmt.Errorf("serviceKeys: perMinute and burst of %s must be at least 1", key.Name)
+		}
 	}
-	return &Gate{limits: limits, accounts: accounts, now: time.Now}, nil
+	budgets, err := newBudgets()
+	return &Gate{budgets: budgets, public: public, keys: cfg.Keys, proxies: cfg.TrustedProxies, salt: cfg.SessionKey}, err
 }
 
-// Guard charges each request to a budget of its client. refuse gives a refusal its protocol's shape.
-func (g *Gate) Guard(budget Budget, refuse func(http.ResponseWriter, *ops.Error), next http.Handler) http.Handler {
+// pass is what the gate knows of one request.
+type pass struct {
+	gate    *Gate
+	header  http.Header
+	keyed   bool
+	account uint64
+	limit   share.Limit
+}
+
+type passKey struct{}
+
+// identify charges a key's holders together, wherever they are. A wrong key counts as none, so each guess
+// costs its sender's address, and a caller with a revoked key takes nothing from one with a good key.
+func (g *Gate) identify(w http.ResponseWriter, r *http.Request, budget Budget) *pass {
+	p := &pass{gate: g, header: w.Header(), limit: g.public}
+	name := append(append(make([]byte, 0, 160), g.salt...), byte(budget))
+	if key := keyOf(r, g.keys.Service); key != nil {
+		p.keyed, p.limit = true, share.Limit{PerMinute: key.PerMinute, Burst: key.Burst}
+		name = append(append(name, '/'), key.Name...)
+	} else {
+		name = clientOf(r, g.proxies).AppendTo(name)
+	}
+	sum := sha256.Sum256(name)
+	p.account = binary.BigEndian.Uint64(sum[:])
+	return p
+}
+
+// Guard charges each request to a budget of its client.
+func (g *Gate) Guard(budget Budget, refuse Refuser, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		a := account{clientOf(r), budget}
-		if refusal := g.charge(a); refusal != nil {
+		p := g.identify(w, r, budget)
+		left, admitted := g.take(p.account, p.limit)
+		if wait := p.announce(left); !admitted {
+			refusal := ops.Refuse(ops.RateLimited, "rate limit exceeded: this client may send %d requests a minute, %d at once; retry in %d s",
+				p.limit.PerMinute, p.limit.Burst, wait)
+			refusal.RetryAfter = wait
 			refuse(w, refusal)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), debtKey{}, func(n int) {
-			for limiter, now := g.limiter(a), g.now(); n > 0; n-- {
-				limiter.ReserveN(now, 1)
-			}
-		})))
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), passKey{}, p)))
 	})
 }
 
-type debtKey struct{}
+// announce writes the IETF draft's two headers, and the three of its earlier versions, which most clients still read.
+// It returns the seconds that it gave as the wait.
+func (p *pass) announce(left balance) int {
+	policy, seconds := `"public"`, max(1, int(math.Ceil(left.wait.Seconds())))
+	if p.keyed {
+		policy = `"key"`
+	}
+	quota, remaining, wait := strconv.Itoa(p.limit.PerMinute), strconv.Itoa(left.remaining), strconv.Itoa(seconds)
+	p.header.Set("Ratelimit-Policy", policy+";q="+quota+";w=60")
+	p.header.Set("Ratelimit", policy+";r="+remaining+";t="+wait)
+	p.header.Set("Ratelimit-Limit", quota)
+	p.header.Set("Ratelimit-Remaining", remaining)
+	p.header.Set("Ratelimit-Reset", wait)
+	return seconds
+}
 
 // ChargeMore counts a request that was admitted as n more. That may leave its client's budget in debt.
 func ChargeMore(ctx context.Context, n int) {
-	if charge, ok := ctx.Value(debtKey{}).(func(int)); ok {
-		charge(n)
+	if p, ok := ctx.Value(passKey{}).(*pass); ok && n > 0 {
+		p.announce(p.gate.owe(p.account, p.limit, uint32(n)))
 	}
 }
 
-func (g *Gate) charge(a account) *ops.Error {
-	limiter, now := g.limiter(a), g.now()
-	if limiter.AllowN(now, 1) {
-		return nil
+// Lock lets only a caller with a service key reach next, if the instance asks for one everywhere or
+// keyed asks for one here. It goes inside Guard.
+func (g *Gate) Lock(keyed bool, refuse Refuser, next http.Handler) http.Handler {
+	if !keyed && !g.keys.Required {
+		return next
 	}
-	wait := max(1, int(math.Ceil((1-limiter.TokensAt(now))/float64(limiter.Limit()))))
-	refusal := ops.Refuse(ops.RateLimited, "rate limit exceeded: a client may send %d requests a minute, %d at once; retry in %d s",
-		g.limits.PublicPerMinute, g.limits.Burst, wait)
-	refusal.RetryAfter = wait
-	return refusal
-}
-
-func (g *Gate) limiter(a account) *rate.Limiter {
-	if known, ok := g.accounts.Get(a); ok {
-		return known
-	}
-	fresh := rate.NewLimiter(rate.Limit(g.limits.PublicPerMinute)/60, g.limits.Burst)
-	if rival, ok, _ := g.accounts.PeekOrAdd(a, fresh); ok {
-		return rival
-	}
-	return fresh
-}
-
-// clientOf is the peer's address. An IPv6 client is its /64, since a host can pick any address in that.
-// Peers without an IP address share the zero value.
-func clientOf(r *http.Request) netip.Addr {
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-	address := peer.Addr().Unmap()
-	if address.Is6() {
-		return netip.PrefixFrom(address, 64).Masked().Addr()
-	}
-	return address
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch p, _ := r.Context().Value(passKey{}).(*pass); {
+		case p != nil && p.keyed:
+			next.ServeHTTP(w, r)
+		case keyed && !g.keys.Named:
+			refuse(w, ops.Refuse(ops.Disabled, "this route needs a service key, and the instance has none; its owner can add one under spec.serviceKeys"))
+		default:
+			refuse(w, ops.Refuse(ops.Unauthorized, "a valid service key is required; send it as Authorization: Bearer KEY"))
+		}
+	})
 }

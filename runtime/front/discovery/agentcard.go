@@ -34,9 +34,10 @@ func agentCard(s *site.Site) object {
 		"endpoint":        endpoint,
 		"methods":         s.SkillIDs(),
 		"networks":        networks(s),
-		"rateLimits":      cfg.RateLimits,
+		"rateLimits":      rateLimits(s),
 		"authentication":  object{"schemes": []string{"none"}},
 	}
+	secureAgentCard(s, card)
 	if cfg.Card.IconURL != "" {
 		card["iconUrl"] = cfg.Card.IconURL
 	}

@@ -34,7 +34,8 @@ type document struct {
 func Routes(s *site.Site) (map[string]http.Handler, error) {
 	routes, rendered := map[string]http.Handler{}, time.Now()
 	for _, doc := range []document{
-		{s.ServesA2A(), []string{site.AgentCardPath}, agentCardType, asJSON(agentCard)},
+		{s.ServesA2A(), []string{site.AgentCardPath}, agentCardType, signedAgentCard},
+		{s.Signs(), []string{site.KeySetPath}, "application/jwk-set+json", asJSON(keySet)},
 		{
 			s.Config.MCP.Enabled, []string{site.ServerCardPath, "/.well-known/mcp/server-card.json", "/.well-known/mcp.json"},
 			serverCardType, asJSON(serverCard),

@@ -46,7 +46,7 @@ func fromTemplate(name string) func(*site.Site) ([]byte, error) {
 			"ClientConfig": mcp.ClientConfig(s), "Deadline": ops.ReadDeadline, "MaxBodyMiB": ops.MaxBody >> 20,
 			"A2A": s.URL(site.A2APath), "AgentCard": s.URL(site.AgentCardPath),
 			"MCP": s.URL(site.MCPPath), "ServerCard": s.URL(site.ServerCardPath),
-			"Catalog": s.URL(site.CatalogPath), "OpenAPI": s.URL(site.OpenAPIPath), "Manual": s.URL(site.ManualPath),
+			"KeySet": s.URL(site.KeySetPath), "Catalog": s.URL(site.CatalogPath), "OpenAPI": s.URL(site.OpenAPIPath), "Manual": s.URL(site.ManualPath),
 		})
 		return out.Bytes(), err
 	}

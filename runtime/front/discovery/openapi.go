@@ -27,11 +27,12 @@ func openAPI(s *site.Site) object {
 		"info":         object{"title": card.Name, "description": card.Description, "version": card.Version},
 		"externalDocs": object{"url": documentationURL(s)},
 		"servers":      []object{{"url": s.Config.PublicURL}},
-		"security":     []object{},
+		"security":     openAPISecurity(s, false),
 		"paths":        paths,
 		"components": object{
-			"schemas": object{"Error": errorSchema()},
-			"headers": object{"RequestID": header("Identifies this request in the instance's log.", "string")},
+			"schemas":         object{"Error": errorSchema()},
+			"securitySchemes": object{keyScheme: bearerScheme()},
+			"headers":         object{"RequestID": header("Identifies this request in the instance's log.", "string")},
 			"responses": object{"Error": object{
 				"description": "A refusal. Its message says what to change.",
 				"headers":     object{"X-Request-Id": ref("headers/RequestID"), "Retry-After": header("Seconds to wait, if a retry can help.", "integer")},
@@ -54,7 +55,10 @@ func operation(s *site.Site, op *site.Operation) object {
 	}
 	out := object{
 		"operationId": op.Name, "summary": op.Title, "description": op.Description,
-		"parameters": parameters, "responses": responses(op),
+		"parameters": parameters, "responses": responses(s, op),
+	}
+	if op.Keyed {
+		out["security"] = openAPISecurity(s, true)
 	}
 	if op.Skill {
 		out["x-skill"] = true
@@ -72,13 +76,19 @@ func operation(s *site.Site, op *site.Operation) object {
 	return out
 }
 
-func responses(op *site.Operation) object {
+func responses(s *site.Site, op *site.Operation) object {
 	headers := object{"X-Request-Id": ref("headers/RequestID")}
 	success := object{"description": op.Title, "headers": headers}
 	if op.Answer != nil {
 		success["content"] = content(op.Answer)
 	}
+	if op.Attestable() && s.Signs() {
+		success["content"] = content(object{"anyOf": []any{op.Answer, attestedSchema()}})
+	}
 	out := object{}
+	if op.Keyed || s.Config.Keys.Required {
+		out["401"] = ref("responses/Error")
+	}
 	for _, status := range []string{"400", "429", "500", "503", "default"} {
 		out[status] = ref("responses/Error")
 	}
@@ -99,7 +109,7 @@ func responses(op *site.Operation) object {
 
 func probe(id, summary, description string) object {
 	return object{"get": object{
-		"operationId": id, "summary": summary, "description": description + " Not rate limited.",
+		"operationId": id, "summary": summary, "description": description + " Not rate limited.", "security": []object{},
 		"responses": object{
 			"200":     object{"description": summary, "content": content(record(object{"status": object{"type": "string"}}))},
 			"405":     ref("responses/Error"),

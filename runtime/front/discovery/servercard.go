@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scanner-operator/scanner-operator/runtime/front/mcp"
 	"github.com/scanner-operator/scanner-operator/runtime/front/site"
 )
 
@@ -30,7 +29,7 @@ func serverCard(s *site.Site) object {
 		"description": clip(card.Description),
 		"version":     card.Version,
 		"websiteUrl":  documentationURL(s),
-		"remotes":     []object{{"type": streamableHTTP, "url": s.URL(site.MCPPath), "supportedProtocolVersions": mcp.Revisions()}},
+		"remotes":     []object{remote(s)},
 	}
 	if card.IconURL != "" {
 		out["icons"] = []object{{"src": card.IconURL}}

@@ -14,9 +14,11 @@ var pageTemplate string
 
 // ClientConfig is the entry that most MCP clients take in their settings file.
 func ClientConfig(s *site.Site) map[string]any {
-	return map[string]any{"mcpServers": map[string]any{
-		s.Config.MCP.ServerName: map[string]string{"type": "http", "url": s.URL(site.MCPPath)},
-	}}
+	server := map[string]any{"type": "http", "url": s.URL(site.MCPPath)}
+	if s.Config.Keys.Required {
+		server["headers"] = map[string]string{"Authorization": "Bearer KEY"}
+	}
+	return map[string]any{"mcpServers": map[string]any{s.Config.MCP.ServerName: server}}
 }
 
 // helpPage is for a person who opens the endpoint in a browser.

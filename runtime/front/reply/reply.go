@@ -142,6 +142,14 @@ func NewCacheable(contentType string, body []byte, maxAge int) Cacheable {
 	}
 }
 
+// PrivateIf keeps the answer out of shared caches.
+func (c Cacheable) PrivateIf(private bool) Cacheable {
+	if private {
+		c.cacheControl = strings.Replace(c.cacheControl, "public", "private", 1)
+	}
+	return c
+}
+
 // ModifiedAt adds Last-Modified. Replicas differ in it, so only the ETag ever decides on a 304.
 func (c Cacheable) ModifiedAt(t time.Time) Cacheable {
 	c.modified = t.UTC().Format(http.TimeFormat)

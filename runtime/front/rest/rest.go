@@ -16,13 +16,15 @@ import (
 )
 
 // Routes returns a handler for each path pattern of the table.
-func Routes(s *site.Site, invoker *invoke.Invoker) map[string]reply.Methods {
+func Routes(s *site.Site, invoker *invoke.Invoker, gate *admit.Gate) map[string]reply.Methods {
 	routes := map[string]reply.Methods{}
 	for _, op := range s.Operations {
 		if routes[op.Path] == nil {
 			routes[op.Path] = reply.Methods{}
 		}
-		routes[op.Path][op.Method] = newRoute(op.Operation, invoker).serve
+		rt := newRoute(op.Operation, invoker)
+		rt.locked = op.Keyed || s.Config.Keys.Required
+		routes[op.Path][op.Method] = gate.Lock(op.Keyed, reply.Error, http.HandlerFunc(rt.serve)).ServeHTTP
 	}
 	return routes
 }
@@ -48,6 +50,8 @@ type route struct {
 	op              *ops.Operation
 	inPath, inQuery []ops.Param
 	invoker         *invoke.Invoker
+	// locked is set where a key is needed, so that no shared cache may pass an answer on.
+	locked bool
 }
 
 func newRoute(op *ops.Operation, invoker *invoke.Invoker) *route {
@@ -110,7 +114,7 @@ func (rt *route) write(w http.ResponseWriter, r *http.Request, answer ops.Answer
 	case answer.NoStore || rt.op.Method != http.MethodGet:
 		reply.NoStore(w)
 	case rt.op.MaxAge > 0:
-		reply.NewCacheable(reply.JSONType, body, rt.op.MaxAge).ServeHTTP(w, r)
+		reply.NewCacheable(reply.JSONType, body, rt.op.MaxAge).PrivateIf(rt.locked).ServeHTTP(w, r)
 		return
 	default:
 		w.Header().Set("Cache-Control", "no-cache")

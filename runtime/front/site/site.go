@@ -21,6 +21,7 @@ const (
 	AgentCardPath  = "/.well-known/agent-card.json"
 	ServerCardPath = "/mcp/server-card"
 	CatalogPath    = "/.well-known/ai-catalog.json"
+	KeySetPath     = "/.well-known/jwks.json"
 	OpenAPIPath    = "/openapi.json"
 	ManualPath     = "/agents.md"
 	IndexPath      = "/llms.txt"
@@ -102,6 +103,9 @@ func (s *Site) URL(path string) string { return s.Config.PublicURL + path }
 
 // ServesA2A reports whether any version of A2A is on.
 func (s *Site) ServesA2A() bool { return len(s.Config.A2A.Versions) > 0 }
+
+// Signs reports whether the instance has a signing key.
+func (s *Site) Signs() bool { return len(s.Config.Keys.Signing) > 0 }
 
 // Speaks reports whether that version of A2A is on.
 func (s *Site) Speaks(version string) bool { return slices.Contains(s.Config.A2A.Versions, version) }

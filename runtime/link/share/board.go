@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"sync"
+	"time"
 )
 
 // Board is what the index holds for one tenant. It trusts no front, so each of its parts has a fixed bound.
@@ -12,6 +13,7 @@ type Board struct {
 
 	mu       sync.Mutex
 	sessions closedLog
+	tallies  tallies
 }
 
 // NewBoard returns an empty board.
@@ -21,5 +23,9 @@ func NewBoard() *Board { return &Board{epoch: rand.Text()} }
 func (b *Board) Exchange(_ context.Context, report Report) (News, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return News{Epoch: b.epoch, Sessions: b.sessions.exchange(report.Sessions, report.Epoch == b.epoch)}, nil
+	return News{
+		Epoch:    b.epoch,
+		Sessions: b.sessions.exchange(report.Sessions, report.Epoch == b.epoch),
+		Strains:  b.tallies.exchange(report.Uses, time.Now()),
+	}, nil
 }

@@ -21,11 +21,12 @@ const (
 )
 
 // Report is what a replica tells. Its exchange may fail after the index has applied it,
-// so a subject must bear hearing the same thing twice.
+// so a subject must bear hearing the same thing twice, or never tell it again.
 type Report struct {
 	// Epoch is that of the last News. With any other, the index disregards what the replica says it has seen.
 	Epoch    string   `json:"epoch,omitempty"`
 	Sessions Sessions `json:"sessions,omitzero"`
+	Uses     []Use    `json:"uses,omitempty"`
 }
 
 // News is the index's answer to a Report.
@@ -33,6 +34,7 @@ type News struct {
 	// Epoch names the Board. A new one means that the index has forgotten all that it was told.
 	Epoch    string   `json:"epoch"`
 	Sessions Sessions `json:"sessions,omitzero"`
+	Strains  []Strain `json:"strains,omitempty"`
 }
 
 // Exchanger carries a Report to the tenant's Board.
