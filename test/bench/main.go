@@ -18,6 +18,7 @@ type options struct {
 	sizes                          []int
 	workload                       workload
 	reads                          bool
+	rules                          int
 }
 
 func main() {
@@ -28,6 +29,7 @@ func main() {
 	flag.Uint64Var(&o.workload.Seed, "seed", 1, "seed of the chain")
 	flag.Float64Var(&o.workload.HubShare, "hub-share", 0.5, "share of payers and recipients that follows Zipf's law")
 	flag.BoolVar(&o.reads, "reads", true, "time the reads too")
+	flag.IntVar(&o.rules, "rules", 0, "measure only what so many watchlist rules cost, at the last size")
 	flag.Func("sizes", "numbers of transfers, with commas between (default 500000,5000000)", func(text string) error {
 		o.sizes = nil
 		for field := range strings.SplitSeq(text, ",") {
@@ -54,6 +56,11 @@ func run(ctx context.Context, o options) (err error) {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(o.dir) }()
+	if o.rules > 0 {
+		results, err := measureRules(ctx, o)
+		printRules(results)
+		return err
+	}
 	var r report
 	if o.shovel != "" {
 		peer, err := loadWithShovel(ctx, o.shovel, o.postgres, o.dir, o.workload.sized(o.sizes[0]))
@@ -82,7 +89,7 @@ type result struct {
 }
 
 func measure(ctx context.Context, o options, size int) (r result, err error) {
-	s, err := newScanner(o.scanner, o.dir, o.workload.sized(size))
+	s, err := newScanner(o.scanner, o.dir, o.workload.sized(size), "4s", "")
 	if err != nil {
 		return r, err
 	}

@@ -23,7 +23,11 @@ type node struct {
 	calls atomic.Int64
 	// servedLast is set once the last block's logs have been asked for.
 	servedLast atomic.Bool
+	// hidden is the number of newest blocks that have yet to be mined.
+	hidden atomic.Uint64
 }
+
+func (n *node) head() uint64 { return n.lastBlock() - n.hidden.Load() }
 
 const (
 	usdt          = "0xdac17f958d2ee523a2206206994597c13d831ec7"
@@ -73,9 +77,9 @@ func (n *node) answer(out []byte, c call) []byte {
 	case "eth_chainId":
 		return append(out, `"0x1"`...)
 	case "eth_blockNumber":
-		return fmt.Appendf(out, `"0x%x"`, n.lastBlock())
+		return fmt.Appendf(out, `"0x%x"`, n.head())
 	case "eth_getBlockByNumber":
-		if block := n.number(strings.Trim(string(c.Params[0]), `"`)); block <= n.lastBlock() {
+		if block := n.number(strings.Trim(string(c.Params[0]), `"`)); block <= n.head() {
 			return fmt.Appendf(out, `{"number":"0x%x","hash":"%s","parentHash":"%s","timestamp":"0x%x","transactions":[]}`,
 				block, blockHash(block), blockHash(block-1), n.timeOf(block))
 		}
@@ -89,7 +93,7 @@ func (n *node) number(tag string) uint64 {
 	if number, err := strconv.ParseUint(tag, 0, 64); err == nil {
 		return number
 	}
-	return n.lastBlock()
+	return n.head()
 }
 
 // blockHash starts with the block's number, so that a call by hash needs no table.
@@ -110,7 +114,7 @@ func (n *node) logs(out, params []byte) []byte {
 		filter.FromBlock, filter.ToBlock = filter.BlockHash[:18], filter.BlockHash[:18]
 	}
 	out = append(out, '[')
-	for block := max(n.number(filter.FromBlock), firstBlock); block <= min(n.number(filter.ToBlock), n.lastBlock()); block++ {
+	for block := max(n.number(filter.FromBlock), firstBlock); block <= min(n.number(filter.ToBlock), n.head()); block++ {
 		if block == n.lastBlock() {
 			n.servedLast.Store(true)
 		}

@@ -77,3 +77,10 @@ func (r *report) printReads() {
 		})...)
 	}
 }
+
+func printRules(results []watched) {
+	heading("Rules", "Alerts", "Seconds", "CPU seconds", "Time / none", "CPU / none")
+	for _, w := range results {
+		row(w.name, w.alerts, w.wall, w.cpu, w.wall/results[0].wall, w.cpu/results[0].cpu)
+	}
+}

@@ -47,19 +47,19 @@ kind: ScannerInstance
 metadata: {name: bench}
 spec:
   networks:
-    - {name: ethereum, tokens: [USDT], startBlock: %d, staleAfter: 24h, rpc: [{url: %q}]}
-  sanctions: {urls: ["%[2]s/list.txt"]}
+    - {name: ethereum, tokens: [USDT], startBlock: %d, staleAfter: 1000d, pollInterval: %s, rpc: [{url: %q}]}
+  sanctions: {urls: ["%[3]s/list.txt"]}
   rateLimits: {publicPerMinute: 1000000000, burst: 1000000}
 `
 
-func newScanner(program, parent string, w workload) (*scanner, error) {
+func newScanner(program, parent string, w workload, poll, more string) (*scanner, error) {
 	dir, err := os.MkdirTemp(parent, "scanner")
 	if err != nil {
 		return nil, err
 	}
 	s := &scanner{node: &node{workload: w}, program: program, dir: dir}
 	s.upstream = httptest.NewServer(s.node)
-	return s, os.WriteFile(filepath.Join(dir, "instance.yaml"), fmt.Appendf(nil, manifest, firstBlock, s.upstream.URL), 0o600)
+	return s, os.WriteFile(filepath.Join(dir, "instance.yaml"), fmt.Appendf(nil, manifest+more, firstBlock, poll, s.upstream.URL), 0o600)
 }
 
 func (s *scanner) close() {
@@ -180,7 +180,7 @@ func send(ctx context.Context, url, body string, header http.Header) ([]byte, er
 		return nil, err
 	}
 	answer, err := io.ReadAll(response.Body)
-	if err = errors.Join(err, response.Body.Close()); err == nil && response.StatusCode != http.StatusOK {
+	if err = errors.Join(err, response.Body.Close()); err == nil && response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated {
 		err = fmt.Errorf("%s: %s: %.300s", url, response.Status, answer)
 	}
 	return answer, err
