@@ -3,6 +3,7 @@
 {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
 {{- $_ := set $crd.metadata.annotations "helm.sh/resource-policy" "keep" }}
+{{- $_ := set $crd.metadata.annotations "argocd.argoproj.io/sync-options" "Delete=false,Prune=false" }}
 ---
 {{ toYaml $crd }}
 {{- end }}
