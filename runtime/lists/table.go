@@ -78,12 +78,24 @@ func (r Row) Overflows() bool {
 // ReadTable visits the rows of a text with one address a line, or of a CSV file with a column of them.
 // Titles and a header may precede the first address. After it, every row must make sense.
 func ReadTable(text string, visit func(Row) error) error {
+	t := table{column: -1}
+	return eachRecord(text, func(line int, cells []string) error {
+		row, ok, err := t.read(cells)
+		if !ok {
+			return err
+		}
+		row.Line = line
+		return visit(row)
+	})
+}
+
+// eachRecord splits a text into cells, and gives a fault its line.
+func eachRecord(text string, visit func(line int, cells []string) error) error {
 	text, err := withoutComments(text)
 	if err != nil {
 		return err
 	}
 	reader := newCSV(text, separator(text))
-	t := table{column: -1}
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -95,12 +107,7 @@ func ReadTable(text string, visit func(Row) error) error {
 			return err
 		}
 		line, _ := reader.FieldPos(0)
-		row, ok, err := t.read(cells)
-		if ok {
-			row.Line = line
-			err = visit(row)
-		}
-		if err != nil {
+		if err := visit(line, cells); err != nil {
 			return &LineError{Line: line, Value: strings.Join(cells, string(reader.Comma)), Err: err}
 		}
 	}
