@@ -5,7 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
@@ -16,7 +17,7 @@ import (
 // refers to. publicURLDefault applies where the spec has no publicURL. An error names the field at fault.
 // AdminToken, IndexURL and Credential stay empty, since both halves run in one process.
 func Load(data []byte, publicURLDefault string) (config.Index, config.Front, error) {
-	objects, err := parse(data)
+	objects, err := parse(data, func(metav1.TypeMeta) bool { return true })
 	if err != nil {
 		return config.Index{}, config.Front{}, err
 	}
@@ -33,12 +34,15 @@ func Load(data []byte, publicURLDefault string) (config.Index, config.Front, err
 		}
 		set = shared.Spec
 	}
-	index, err := resolve.Index(set, objects.values(instance.Namespace))
+	values := objects.values(instance.Namespace)
+	index, err := resolve.Index(set, values)
 	if err != nil {
 		return config.Index{}, config.Front{}, fmt.Errorf("%s: %w", setTitle, err)
 	}
-	front, err := resolve.Front(instance.Spec, set, publicURLDefault)
-	if err != nil {
+	// With no status to report in, a key that cannot be used is an error.
+	keys, problems := resolve.Keys(instance.Spec, values)
+	front, err := resolve.Front(instance.Spec, set, keys, publicURLDefault)
+	if err = errors.Join(err, errors.Join(problems.Service...), problems.Signing); err != nil {
 		return config.Index{}, config.Front{}, fmt.Errorf("%s: %w", title(v1alpha1.InstanceKind, instance.Name), err)
 	}
 	front.SessionKey = rand.Text()
@@ -66,10 +70,10 @@ func (objects objects) instance() (*v1alpha1.ScannerInstance, error) {
 func (objects objects) values(namespace string) resolve.Values {
 	values := resolve.Values{Secrets: map[string]map[string][]byte{}, ConfigMaps: map[string]resolve.ConfigMap{}}
 	for name, s := range inNamespace[*secret](objects, namespace) {
-		values.Secrets[name] = merge(s.Data, s.StringData)
+		values.Secrets[name] = resolve.MergeData(s.Data, s.StringData)
 	}
 	for name, c := range inNamespace[*configMap](objects, namespace) {
-		values.ConfigMaps[name] = resolve.ConfigMap{Inline: merge(c.BinaryData, c.Data)}
+		values.ConfigMaps[name] = resolve.ConfigMap{Inline: resolve.MergeData(c.BinaryData, c.Data)}
 	}
 	return values
 }
@@ -87,12 +91,3 @@ func inNamespace[T object](objects objects, namespace string) map[string]T {
 
 // sameNamespace lets a document with no namespace match any, as `kubectl apply -n` would.
 func sameNamespace(a, b string) bool { return a == b || a == "" || b == "" }
-
-func merge(binary map[string][]byte, text map[string]string) map[string][]byte {
-	merged := make(map[string][]byte, len(binary)+len(text))
-	maps.Copy(merged, binary)
-	for key, value := range text {
-		merged[key] = []byte(value)
-	}
-	return merged
-}

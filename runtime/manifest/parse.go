@@ -45,7 +45,7 @@ type configMap struct {
 	BinaryData map[string][]byte `json:"binaryData"`
 }
 
-func parse(data []byte) (objects, error) {
+func parse(data []byte, wanted func(metav1.TypeMeta) bool) (objects, error) {
 	reader := yamlutil.NewYAMLReader(bufio.NewReader(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))))
 	var parsed objects
 	for number := 1; ; number++ {
@@ -54,7 +54,7 @@ func parse(data []byte) (objects, error) {
 			return parsed, nil
 		}
 		if err == nil {
-			parsed, err = parsed.add(document)
+			parsed, err = parsed.add(document, wanted)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("document %d: %w", number, err)
@@ -62,7 +62,7 @@ func parse(data []byte) (objects, error) {
 	}
 }
 
-func (objects objects) add(document []byte) (objects, error) {
+func (objects objects) add(document []byte, wanted func(metav1.TypeMeta) bool) (objects, error) {
 	raw, err := yaml.YAMLToJSONStrict(document)
 	if err != nil {
 		return nil, err
@@ -73,6 +73,9 @@ func (objects objects) add(document []byte) (objects, error) {
 	var head metav1.PartialObjectMetadata
 	if err := json.UnmarshalCaseSensitivePreserveInts(raw, &head); err != nil {
 		return nil, err
+	}
+	if !wanted(head.TypeMeta) {
+		return objects, nil
 	}
 	o, err := decode(head.TypeMeta, raw)
 	if err != nil {
