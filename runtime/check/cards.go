@@ -171,7 +171,9 @@ func (c *checker) readServerCard(ctx context.Context, path string, agent *agentC
 		return r.Type != "streamable-http" || len(r.SupportedProtocolVersions) == 0 || len(r.SupportedProtocolVersions) > 2*maxInterfaces ||
 			slices.ContainsFunc(r.SupportedProtocolVersions, func(version string) bool { return !revision.MatchString(version) })
 	}
-	agreed := func(r remote) bool { return agent.MCP != nil && agent.MCP.URL == r.URL && agent.Version == card.Version }
+	agreed := func(r remote) bool {
+		return agent.MCP != nil && agent.MCP.URL == r.URL && agent.Version == card.Version
+	}
 	if f := firstBroken(
 		rule{strings.HasSuffix(card.Schema, "/server-card.schema.json"), "it lacks the server card's $schema"},
 		rule{serverName.MatchString(card.Name), "its name is not of the form reverse.dns/name"},
