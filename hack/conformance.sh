@@ -39,6 +39,9 @@ synced() { node -e 'fetch(process.argv[1]).then((r) => r.json()).then((s) => s.s
 
 start devnet 'Serving on'
 sed "s|http://devnet/|$(url_of devnet 'Serving on')/|" instance.yaml >"$state/instance.yaml"
+node -e 'const signing = crypto.generateKeyPairSync("ed25519").privateKey.export({type: "pkcs8", format: "pem"});
+console.log("---\n" + JSON.stringify({apiVersion: "v1", kind: "Secret", metadata: {name: "keys"}, stringData: {signing, ops: crypto.randomUUID()}}))' \
+  >>"$state/instance.yaml"
 start scanner '"listening"' serve -f "$state/instance.yaml" --data-dir "$state/data"
 SCANNER_URL=$(url_of scanner '"listening"')
 export SCANNER_URL

@@ -22,7 +22,8 @@ assert.equal(examples.length, 8);
 // assertAnswers wants the members that OpenAPI requires of the skill's answer.
 export function assertAnswers(skill, answer) {
   const route = Object.values(openAPI.paths).find((path) => path.get?.operationId === skill).get;
-  const { required } = route.responses[200].content['application/json'].schema;
+  const { schema } = route.responses[200].content['application/json'];
+  const { required } = schema.anyOf?.[0] ?? schema; // the other form is the attested one
   assert.ok(required.length > 0);
   assert.deepEqual(required.filter((name) => !(name in answer)), [], `${skill} lacks members`);
 }

@@ -24,18 +24,24 @@ type bucket struct {
 	limit  share.Limit
 	tokens float64
 	at     time.Time
-	// part holds for partLeft from at.
-	part     float64
+	// crowd is the demand of all replicas, and holds for partLeft from at.
+	crowd    float64
 	partLeft time.Duration
 	// demand is as of at. It has the requests that were told, and asked and spent have the rest.
 	demand       float64
 	asked, spent uint32
 }
 
+// part is how much of the rate is this replica's.
+func (b *bucket) part() float64 {
+	own := max(share.OwnDemand(b.demand, b.asked), 1)
+	return own / max(b.crowd, own)
+}
+
 func (b *bucket) advance(now time.Time) {
 	elapsed := max(now.Sub(b.at), 0)
 	divided := min(elapsed, b.partLeft)
-	b.refill(divided, b.part)
+	b.refill(divided, b.part())
 	b.refill(elapsed-divided, 1)
 	b.at, b.partLeft, b.demand = now, b.partLeft-divided, share.Fade(b.demand, elapsed)
 }
@@ -143,12 +149,11 @@ func (b *budgets) Hear(_ share.Report, news share.News) {
 	defer b.mu.Unlock()
 	for _, strain := range news.Strains {
 		held := b.open(strain.Account, strain.Limit)
-		own := max(held.demand, 1)
-		held.part, held.partLeft = own/max(strain.Demand, own), partLasts
+		held.crowd, held.partLeft = strain.Demand, partLasts
 		if strain.Debt > 0 {
 			held.tokens = min(held.tokens, -strain.Debt)
 		} else if held.tokens >= 0 {
-			held.tokens = max(held.tokens, strain.Spare*held.part)
+			held.tokens = max(held.tokens, strain.Spare*held.part())
 		}
 	}
 }

@@ -89,12 +89,17 @@ func TestReplicasHoldAClientToOneLimit(t *testing.T) {
 			for _, together := range []bool{false, true} {
 				for _, times := range []int{2, 20} {
 					what := fmt.Sprintf("%+v, %d times the limit %s, reporting together: %v", c, times, name, together)
+					// A replica takes up to a second to learn that the whole load has moved to it, and only its burst covers that.
+					least := 0.9
+					if name == "in turns" && c.burst < c.perMinute/60 {
+						least = 0.85
+					}
 					synctest.Test(t, func(t *testing.T) {
 						f := newFleet(t, c.replicas, c.perMinute, c.burst, together)
 						for minute := range 2 {
 							admitted, _ := f.run(time.Minute, times*c.perMinute, to)
 							ratio := float64(admitted) / float64(c.perMinute)
-							if lowest, highest = min(lowest, ratio), max(highest, ratio); ratio < 0.9 || ratio > 1.1 {
+							if lowest, highest = min(lowest, ratio), max(highest, ratio); ratio < least || ratio > 1.1 {
 								t.Errorf("%s: %d admitted in minute %d", what, admitted, minute+1)
 							}
 						}
