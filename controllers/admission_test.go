@@ -75,6 +75,17 @@ var badManifests = []struct{ name, document, field string }{
 	{"negative read budget", resource(setKind, "a", inline+", screening: {liveReadsPerMinute: -1}"), "spec.screening.liveReadsPerMinute"},
 	{"ref and storage", withSpec(ref + ", storage: {size: 1Gi}"), "spec.storage"},
 	{"ref and indexResources", withSpec(ref + ", indexResources: {}"), "spec.indexResources"},
+	{"ref and indexScheduling", withSpec(ref + ", indexScheduling: {}"), "spec.indexScheduling"},
+	{"ref and egress", withSpec(ref + ", egress: {}"), "spec.egress"},
+	{"ref and networkPolicy", withSpec(ref + ", networkPolicy: false"), "spec.networkPolicy"},
+	{"exposed with no trusted proxies", withSpec(ref + ", expose: {host: a.example, ingress: {}}"), "spec.trustedProxies"},
+	{"exposed by nothing", withSpec(ref + ", trustedProxies: [], expose: {host: a.example}"), "spec.expose.ingress"},
+	{"exposed twice", withSpec(ref + ", trustedProxies: [], expose: {host: a.example, ingress: {}, httpRoute: {gateway: {name: a}}}"), "spec.expose.ingress"},
+	{"wildcard host", withSpec(ref + `, trustedProxies: [], expose: {host: "*.example", ingress: {}}`), "spec.expose.host"},
+	{"certificate with no TLS", withSpec(ref + ", trustedProxies: [], expose: {host: a.example, tls: false, ingress: {tlsSecretName: a}}"), "spec.expose.tls"},
+	{"proxy with no url", withSpec(inline + ", egress: {proxy: {}}"), "spec.egress.proxy.url"},
+	{"unknown taint effect", withSpec(inline + ", scheduling: {tolerations: [{effect: Never}]}"), "spec.scheduling.tolerations[0].effect"},
+	{"unknown fate of the volume", withSpec(inline + ", storage: {whenDeleted: Keep}"), "spec.storage.whenDeleted"},
 	{"name with a dot", resource(instanceKind, "a.b", inline), "metadata.name"},
 	{"name too long", resource(instanceKind, strings.Repeat("a", 64), inline), "metadata.name"},
 	{"bad label", resource(instanceKind, `a, labels: {"a b": c}`, inline), "metadata.labels"},
@@ -133,7 +144,11 @@ func TestSamplesLoadAndReadBackAsWritten(t *testing.T) {
 		for document := range strings.SplitSeq(string(data), "\n---\n") {
 			stored := w.parse(document)
 			w.must(admin.Create(t.Context(), stored, client.DryRunAll))
-			if written := w.parse(document).Object["spec"]; !reflect.DeepEqual(stored.Object["spec"], written) {
+			written, _ := w.parse(document).Object["spec"].(map[string]any)
+			if stored.GetKind() == instanceKind && written["replicas"] == nil {
+				written["replicas"] = int64(1) // the one default, which is in no list
+			}
+			if read, _ := stored.Object["spec"].(map[string]any); !reflect.DeepEqual(read, written) {
 				t.Errorf("%s: wrote %v, read %v", sample, written, stored.Object["spec"])
 			}
 		}

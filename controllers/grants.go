@@ -5,31 +5,23 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/render"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
-
-// privateTo returns the instance that owns the set, or nil if the set is shared.
-func privateTo(set *v1alpha1.ScannerNetworkSet) *metav1.OwnerReference {
-	if owner := metav1.GetControllerOf(set); owner != nil && owner.Kind == v1alpha1.InstanceKind {
-		return owner
-	}
-	return nil
-}
 
 // grantsOf lists who may call the set's index, in a stable order.
 func (r *setReconciler) grantsOf(ctx context.Context, set *v1alpha1.ScannerNetworkSet, namespace types.UID, root root) ([]link.Grant, error) {
 	indexed := resolve.NetworkNames(set.Spec.Networks)
 	grant := func(name string, uid types.UID, networks []string) link.Grant {
-		return link.Grant{Tenant: string(namespace) + "/" + name, CredentialHash: link.HashCredential(root.credential(uid)), Networks: networks}
+		return link.Grant{Tenant: string(namespace) + "/" + name, CredentialHash: link.HashCredential(root.credential(uid)), Networks: networks, Adopts: adoptedBy(set, name)}
 	}
 	// A private set admits its owner whatever that one's spec says, so old fronts work during a move to a shared set.
-	if owner := privateTo(set); owner != nil {
+	if owner := render.PrivateTo(set); owner != nil {
 		return []link.Grant{grant(owner.Name, owner.UID, indexed)}, nil
 	}
 

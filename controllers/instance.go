@@ -36,6 +36,19 @@ func (r *instanceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	}
 	before := instance.DeepCopy()
 
+	pass := r.converge
+	if markSuspended(&instance.Status.Progress, instance.Spec.Suspend); instance.Spec.Suspend {
+		pass = r.idle
+	}
+	set, outcome := pass(ctx, instance)
+	outcome = cmp.Or(r.observeScale(ctx, instance), outcome)
+	mirror(instance, set)
+	r.observeCard(instance, outcome == nil)
+	return r.finish(ctx, before, instance, &instance.Status.Progress, outcome)
+}
+
+// converge brings the children in line with the spec, and returns the set in use, which may be empty.
+func (r *instanceReconciler) converge(ctx context.Context, instance *v1alpha1.ScannerInstance) (*v1alpha1.ScannerNetworkSet, error) {
 	set, outcome := r.setOf(ctx, instance)
 	if outcome != nil {
 		set = &v1alpha1.ScannerNetworkSet{}
@@ -49,9 +62,8 @@ func (r *instanceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 		outcome = r.rollOut(ctx, instance, set, keys)
 	}
 	instance.Status.NetworkSet = set.Name
-	mirror(instance, set)
-	r.observeCard(instance, outcome == nil)
-	return r.finish(ctx, before, instance, &instance.Status.Progress, outcome)
+	return set, cmp.Or(r.syncExtras(ctx, instance, &instance.Status.Progress, render.FrontExtras(instance)),
+		r.expose(ctx, instance, outcome == nil), outcome)
 }
 
 // setOf writes the private set or reads the shared one. From here on the two are treated alike.
@@ -66,7 +78,7 @@ func (r *instanceReconciler) setOf(ctx context.Context, instance *v1alpha1.Scann
 		return nil, waiting(v1alpha1.ReasonNetworkSetNotFound, "spec.networkSetRef: ScannerNetworkSet %q does not exist; create it", name)
 	case err != nil:
 		return nil, err
-	case privateTo(set) != nil:
+	case render.PrivateTo(set) != nil:
 		return nil, stalled(v1alpha1.ReasonInvalidSpec,
 			"spec.networkSetRef: ScannerNetworkSet %q is private to an instance; create a set of another name to share", name)
 	}
@@ -76,7 +88,7 @@ func (r *instanceReconciler) setOf(ctx context.Context, instance *v1alpha1.Scann
 func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet, keys config.Keys) error {
 	setProblem := r.problemOf(instance, set)
 	hold := func(why error) error { return cmp.Or(r.rekey(ctx, instance, keys), why) }
-	settings, err := resolve.Front(instance.Spec, set.Spec, keys, render.Front.URL(instance))
+	settings, err := render.ResolveFront(instance, set, keys)
 	if err != nil {
 		if meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionStalled) {
 			return hold(setProblem) // the fault may be in the set's spec, and the set says where
@@ -93,13 +105,13 @@ func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.Sca
 	if root == nil {
 		return hold(setProblem)
 	}
-	settings.IndexURL = render.Index.URL(set)
 	settings.Credential, settings.SessionKey = root.credential(instance.UID), root.sessionKey(instance.UID)
 	front := render.FrontOf(instance, settings, resolve.FrontWorkload(instance.Spec, r.runtimeImage))
 
-	if setProblem != nil {
+	if setProblem != nil || isSuspended(set.Status.Progress) {
 		if ahead, err := r.aheadOfIndex(ctx, front); err != nil || ahead {
-			return hold(cmp.Or(err, setProblem))
+			return hold(cmp.Or(err, setProblem,
+				waiting(v1alpha1.ReasonSuspended, "The new fronts wait for ScannerNetworkSet %q, which is suspended.", set.Name)))
 		}
 	}
 	deployment := &appsv1.Deployment{}
@@ -124,7 +136,7 @@ func (r *instanceReconciler) problemOf(instance *v1alpha1.ScannerInstance, set *
 			return &notReadyError{ready.Reason, message, meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionStalled)}
 		}
 		// A new operator changes the default image, and no generation with it.
-		if set.Status.Image == resolve.IndexWorkload(set.Spec, r.runtimeImage).Image {
+		if isSuspended(set.Status.Progress) || set.Status.Image == resolve.IndexWorkload(set.Spec, r.runtimeImage).Image {
 			return nil
 		}
 	}
@@ -141,7 +153,7 @@ func (r *instanceReconciler) aheadOfIndex(ctx context.Context, front render.Fron
 	return running.Annotations[render.NeedsAnnotation] != front.Workload.Annotations[render.NeedsAnnotation], nil
 }
 
-// prunePrivateSet deletes the set of an instance that has moved to a shared one. Its volume stays.
+// prunePrivateSet deletes the set of an instance that has moved to a shared one.
 func (r *instanceReconciler) prunePrivateSet(ctx context.Context, instance *v1alpha1.ScannerInstance) error {
 	if instance.Spec.NetworkSetRef == nil {
 		return nil
@@ -150,5 +162,5 @@ func (r *instanceReconciler) prunePrivateSet(ctx context.Context, instance *v1al
 	if err := r.client.Get(ctx, client.ObjectKeyFromObject(instance), set); err != nil || !metav1.IsControlledBy(set, instance) {
 		return client.IgnoreNotFound(err)
 	}
-	return r.delete(ctx, set)
+	return r.children.Prune(ctx, instance, v1alpha1.NetworkSetKind, set)
 }

@@ -22,7 +22,8 @@ import (
 // setReconciler rolls out a set's index, and has the monitor keep its grants current.
 type setReconciler struct {
 	reconciler
-	monitor *monitor.Monitor
+	monitor           *monitor.Monitor
+	operatorNamespace string
 }
 
 func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -40,10 +41,21 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	if err := r.client.Get(ctx, client.ObjectKey{Name: set.Namespace}, namespace); err != nil {
 		return ctrl.Result{}, fmt.Errorf("read the namespace: %w", err)
 	}
+	suspended, err := r.suspends(ctx, set)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	markSuspended(&set.Status.Progress, suspended)
+
+	// A running index gets its grants even while a new spec is not, or cannot be, rolled out.
 	root, outcome := r.readRoot(ctx, set)
-	if outcome == nil {
-		// A running index gets its grants even while a new spec cannot be rolled out.
-		outcome = cmp.Or(r.rollOut(ctx, set, namespace, root), r.observe(ctx, set, namespace, root))
+	switch {
+	case outcome != nil:
+	case suspended:
+		outcome = cmp.Or(r.idleIndex(ctx, set), r.observe(ctx, set, namespace, root))
+	default:
+		outcome = cmp.Or(r.syncExtras(ctx, set, &set.Status.Progress, render.IndexExtras(set, r.operatorNamespace)),
+			r.rollOut(ctx, set, namespace, root), r.observe(ctx, set, namespace, root))
 	}
 	result, err := r.finish(ctx, before, set, &set.Status.Progress, outcome)
 	if err == nil && meta.IsStatusConditionFalse(set.Status.Conditions, v1alpha1.ConditionVolumeUpToDate) {
@@ -57,7 +69,7 @@ func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetwor
 	if err != nil {
 		return err
 	}
-	settings, err := resolve.Index(set.Spec, values)
+	settings, workload, err := render.ResolveIndex(set, values, r.runtimeImage)
 	if err != nil {
 		return unresolved(err)
 	}
@@ -75,7 +87,6 @@ func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetwor
 	}
 
 	settings.AdminToken = root.adminToken()
-	workload := resolve.IndexWorkload(set.Spec, r.runtimeImage)
 	index, statefulSet := render.IndexOf(set, namespace, settings, workload), &appsv1.StatefulSet{}
 	if err := applyChildren(ctx, r.children, set, index, statefulSet); err != nil {
 		return err
@@ -96,9 +107,17 @@ func (r *setReconciler) valuesOf(ctx context.Context, set *v1alpha1.ScannerNetwo
 	}
 	for _, c := range resolve.ListConfigMaps(set.Spec) {
 		if err := r.client.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: c.Name}, metadataOf("ConfigMap")); err == nil {
-			values.ConfigMaps[c.Name] = resolve.ConfigMap{Dir: render.ListDir(c)}
+			values.ConfigMaps[c.Name] = resolve.ConfigMap{} // the index reads its content from a mount
 		} else if !apierrors.IsNotFound(err) {
 			return values, fmt.Errorf("read ConfigMap %q: %w", c.Name, err)
+		}
+	}
+	if name := resolve.CAConfigMap(set.Spec); name != "" {
+		var ca corev1.ConfigMap
+		if err := r.live.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: name}, &ca); err == nil {
+			values.ConfigMaps[name] = resolve.ConfigMap{Inline: resolve.MergeData(ca.BinaryData, ca.Data)}
+		} else if !apierrors.IsNotFound(err) {
+			return values, fmt.Errorf("read ConfigMap %q: %w", name, err)
 		}
 	}
 	return values, nil

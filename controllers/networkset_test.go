@@ -85,7 +85,7 @@ func TestDataConditionsFollowTheIndexAndSpareReady(t *testing.T) {
 
 func TestHungIndexesDelayNoOne(t *testing.T) {
 	w := newRunningWorld(t)
-	for i := range 10 { // more than the controller has workers
+	for i := range 50 { // far more than the controller has workers
 		name := fmt.Sprintf("hung-%d", i)
 		w.apply(setKind, name, inline)
 		index := w.startIndex(name)

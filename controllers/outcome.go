@@ -48,6 +48,9 @@ func unresolved(err error) error {
 // summarize sets the kstatus conditions from a pass's outcome, and says when to run again.
 func summarize(progress *v1alpha1.Progress, generation int64, outcome error) (result ctrl.Result, retry error) {
 	ready, abnormal := condition(v1alpha1.ConditionReady, true, v1alpha1.ReasonServing, "The current spec is being served."), ""
+	if isSuspended(*progress) {
+		ready.Reason, ready.Message = v1alpha1.ReasonSuspended, "The spec from before the suspension is being served."
+	}
 	if outcome != nil {
 		problem, known := errors.AsType[*notReadyError](outcome)
 		_, conflict := errors.AsType[*apply.ConflictError](outcome)

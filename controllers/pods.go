@@ -98,6 +98,7 @@ func (r *setReconciler) awaitIndex(ctx context.Context, set *v1alpha1.ScannerNet
 			if err := r.delete(ctx, &pod); err != nil {
 				return fmt.Errorf("replace Pod %q: %w", pod.Name, err)
 			}
+			r.events.Eventf(set, &pod, corev1.EventTypeNormal, "PodReplaced", "Replace", "Pod %s was stuck on an earlier revision, and was deleted.", pod.Name)
 		} else if cause := causeOf(&pod); cause != nil {
 			return cause
 		}

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +25,8 @@ type reconciler struct {
 	// live reads past the cache, which holds no Secret's data.
 	live         client.Reader
 	children     *apply.Applier
+	events       events.EventRecorder
+	addOns       map[schema.GroupVersionKind]*addOn
 	runtimeImage string
 }
 
@@ -34,10 +38,26 @@ func (r *reconciler) finish(ctx context.Context, before, resource client.Object,
 	}
 	// After a conflict, the watch brings the newer object and with it another pass.
 	err := r.client.Status().Update(ctx, resource, client.FieldOwner(render.Manager))
-	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+	if err == nil {
+		r.announce(resource, progressOf(before), *progress)
+	} else if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 		return ctrl.Result{}, fmt.Errorf("write the status: %w", err)
 	}
 	return result, retry
+}
+
+// readSecrets gives the data of those of the named Secrets that exist.
+func (r *reconciler) readSecrets(ctx context.Context, namespace string, names []string) (map[string]map[string][]byte, error) {
+	secrets := map[string]map[string][]byte{}
+	for _, name := range names {
+		var secret corev1.Secret
+		if err := r.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret); err == nil {
+			secrets[name] = secret.Data
+		} else if !apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("read Secret %q: %w", name, err)
+		}
+	}
+	return secrets, nil
 }
 
 // pruneSecrets deletes the parent's other Secrets. Call it only when no Pod of an earlier revision is left.

@@ -28,6 +28,7 @@ func publish(set *v1alpha1.ScannerNetworkSet, index *link.Status) {
 	}
 	setCondition(&set.Status.Progress, synced(set.Status.Networks, resolve.NetworkNames(set.Spec.Networks)))
 	setCondition(&set.Status.Progress, fresh)
+	publishData(set, index)
 	if resolve.HasLabels(set.Spec) {
 		setCondition(&set.Status.Progress, labelsLoaded(index))
 	} else {
@@ -49,11 +50,13 @@ func mirror(instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet)
 		meta.RemoveStatusCondition(&progress.Conditions, v1alpha1.ConditionLabelsLoaded)
 	}
 
-	volume := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionVolumeUpToDate)
-	if volume != nil && metav1.IsControlledBy(set, instance) {
-		setCondition(progress, *volume)
-	} else {
-		meta.RemoveStatusCondition(&progress.Conditions, v1alpha1.ConditionVolumeUpToDate)
+	// The volume is the business of the set's owner alone.
+	for _, kind := range []string{v1alpha1.ConditionVolumeUpToDate, v1alpha1.ConditionDiskSpaceAvailable, v1alpha1.ConditionBackedUp} {
+		if c := meta.FindStatusCondition(set.Status.Conditions, kind); c != nil && metav1.IsControlledBy(set, instance) {
+			setCondition(progress, *c)
+		} else {
+			meta.RemoveStatusCondition(&progress.Conditions, kind)
+		}
 	}
 }
 

@@ -17,5 +17,5 @@ func confine(options *ctrl.Options, namespaces []string) {
 		options.Cache.DefaultNamespaces[namespace] = cache.Config{}
 	}
 	// A cache would list and watch every Namespace.
-	options.Client.Cache = &client.CacheOptions{DisableFor: []client.Object{&corev1.Namespace{}}}
+	options.Client.Cache.DisableFor = []client.Object{&corev1.Namespace{}}
 }

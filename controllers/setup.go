@@ -4,6 +4,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -43,6 +44,10 @@ type Options struct {
 	RuntimeImage string
 	// Namespaces confines the controllers. Empty means the whole cluster.
 	Namespaces []string
+	// OperatorNamespace is where the operator runs, which indexes' NetworkPolicies admit. Empty means any.
+	OperatorNamespace string
+	// Discovery is the wait between looks for the Gateway and Prometheus CRDs. Zero means ten seconds.
+	Discovery time.Duration
 	// Monitor tunes the polls of indexes, and Cards the checks of instances' cards.
 	Monitor, Cards monitor.Options
 }
@@ -65,6 +70,7 @@ func NewManager(ctx context.Context, cluster *rest.Config, managerOptions ctrl.O
 		return nil, err
 	}
 	managerOptions.Scheme, managerOptions.Cache = scheme, cacheOptions()
+	managerOptions.Client.Cache = &client.CacheOptions{Unstructured: true}
 	confine(&managerOptions, options.Namespaces)
 	manager, err := ctrl.NewManager(cluster, managerOptions)
 	if err != nil {
@@ -79,25 +85,26 @@ func NewManager(ctx context.Context, cluster *rest.Config, managerOptions ctrl.O
 // cacheOptions keep the operator's memory independent of what else is in the cluster: it holds its own children,
 // and little more than the names of Secrets and ConfigMaps.
 func cacheOptions() cache.Options {
-	children := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{render.ManagedByLabel: render.Manager})}
+	all := cache.ByObject{Label: labels.Everything()}
 	stripManagedFields := cache.TransformStripManagedFields()
 	// kubectl keeps a copy of a Secret's data in an annotation.
-	names := cache.ByObject{Transform: func(in any) (any, error) {
+	names := cache.ByObject{Label: all.Label, Transform: func(in any) (any, error) {
 		if o, ok := in.(metav1.Object); ok {
 			o.SetAnnotations(nil)
 		}
 		return stripManagedFields(in)
 	}}
 	return cache.Options{
-		DefaultTransform: stripManagedFields,
+		// This is the default because a kind can be named below only once its CRD is installed.
+		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{render.ManagedByLabel: render.Manager}),
+		DefaultTransform:     stripManagedFields,
 		ByObject: map[client.Object]cache.ByObject{
-			&appsv1.Deployment{}:            children,
-			&appsv1.StatefulSet{}:           children,
-			&corev1.Service{}:               children,
-			&corev1.PersistentVolumeClaim{}: children,
-			&corev1.Pod{}:                   {Label: children.Label, Transform: trimPod},
-			metadataOf("Secret"):            names,
-			metadataOf("ConfigMap"):         names,
+			&v1alpha1.ScannerInstance{}:   all,
+			&v1alpha1.ScannerNetworkSet{}: all,
+			metadataOf("Namespace"):       all,
+			&corev1.Pod{}:                 {Transform: trimPod},
+			metadataOf("Secret"):          names,
+			metadataOf("ConfigMap"):       names,
 		},
 	}
 }
@@ -132,17 +139,19 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 }
 
 func newReconciler(manager ctrl.Manager, options Options) reconciler {
+	recorder := manager.GetEventRecorder(render.Manager)
 	return reconciler{
+		events:       recorder,
 		client:       manager.GetClient(),
 		live:         manager.GetAPIReader(),
-		children:     apply.New(manager.GetClient(), manager.GetAPIReader()),
+		children:     apply.New(manager.GetClient(), manager.GetAPIReader(), recorder),
 		runtimeImage: options.RuntimeImage,
 	}
 }
 
 func addInstanceController(manager ctrl.Manager, options Options) error {
 	r := &instanceReconciler{newReconciler(manager, options), monitor.NewCards(options.Cards, manager.GetLogger())}
-	return ctrl.NewControllerManagedBy(manager).
+	b := ctrl.NewControllerManagedBy(manager).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&v1alpha1.ScannerInstance{}).
 		Owns(&appsv1.Deployment{}).
@@ -151,13 +160,19 @@ func addInstanceController(manager ctrl.Manager, options Options) error {
 		Owns(metadataOf("Secret")).
 		Watches(metadataOf("Secret"), r.referrers(&v1alpha1.ScannerInstanceList{}, bySecret)).
 		Watches(&v1alpha1.ScannerNetworkSet{}, r.referrers(&v1alpha1.ScannerInstanceList{}, bySet)).
-		WatchesRawSource(r.cards).
-		Complete(r)
+		Owns(objectOf(render.BudgetKind)).
+		Owns(objectOf(render.IngressKind)).
+		WatchesRawSource(r.cards)
+	if err := r.watchAddOns(manager, b, options.Discovery, &v1alpha1.ScannerInstance{}, &v1alpha1.ScannerInstanceList{},
+		render.HTTPRouteKind, render.PodMonitorKind); err != nil {
+		return err
+	}
+	return b.Complete(r)
 }
 
 func addSetController(manager ctrl.Manager, options Options) error {
-	r := &setReconciler{newReconciler(manager, options), monitor.New(options.Monitor, manager.GetLogger())}
-	return ctrl.NewControllerManagedBy(manager).
+	r := &setReconciler{newReconciler(manager, options), monitor.New(options.Monitor, manager.GetLogger()), options.OperatorNamespace}
+	b := ctrl.NewControllerManagedBy(manager).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&v1alpha1.ScannerNetworkSet{}).
 		Owns(&appsv1.StatefulSet{}).
@@ -169,8 +184,13 @@ func addSetController(manager ctrl.Manager, options Options) error {
 		Watches(&corev1.PersistentVolumeClaim{}, sibling(func(o client.Object) string { return o.GetLabels()[render.ParentLabel] })).
 		Watches(&v1alpha1.ScannerInstance{}, sibling(func(o client.Object) string { return o.(*v1alpha1.ScannerInstance).NetworkSetName() }),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		WatchesRawSource(r.monitor).
-		Complete(r)
+		Owns(objectOf(render.NetworkPolicyKind)).
+		WatchesRawSource(r.monitor)
+	if err := r.watchAddOns(manager, b, options.Discovery, &v1alpha1.ScannerNetworkSet{}, &v1alpha1.ScannerNetworkSetList{},
+		render.PodMonitorKind); err != nil {
+		return err
+	}
+	return b.Complete(r)
 }
 
 // referrers wakes the resources that name the changed object in one of the cache's indexes.

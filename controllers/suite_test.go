@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,8 +30,9 @@ import (
 )
 
 const (
-	runtimeImage = "registry.example/scanner:1"
-	pollInterval = 50 * time.Millisecond
+	runtimeImage      = "registry.example/scanner:1"
+	operatorNamespace = "scanner-system"
+	pollInterval      = 50 * time.Millisecond
 )
 
 var (
@@ -102,13 +104,19 @@ func (w *world) startOperator(image string) (stop func()) {
 			if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/"+w.namespace.Name+"/") {
 				w.writes.Add(1)
 			}
+			if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/status") {
+				if err := checkStatusWrite(r); err != nil {
+					w.t.Errorf("%s: %v", r.URL.Path, err)
+				}
+			}
 			return next.RoundTrip(r)
 		})
 	})
 	ctx, cancel := context.WithCancel(w.t.Context())
 	manager, err := controllers.NewManager(ctx, cluster,
 		ctrl.Options{Metrics: metrics.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)}},
-		controllers.Options{RuntimeImage: image, Monitor: monitor.Options{Interval: pollInterval, Patience: time.Second, Dial: w.dial}})
+		controllers.Options{RuntimeImage: image, OperatorNamespace: operatorNamespace, Discovery: time.Second,
+			Cards: w.cardOptions(), Monitor: monitor.Options{Interval: pollInterval, Patience: time.Second, Dial: w.dial}})
 	w.must(err)
 	done := make(chan error)
 	go func() { done <- manager.Start(ctx) }()
@@ -120,6 +128,24 @@ func (w *world) startOperator(image string) (stop func()) {
 	})
 	w.t.Cleanup(stop)
 	return stop
+}
+
+// checkStatusWrite holds what a reconcile is about to publish to the kstatus rules.
+func checkStatusWrite(r *http.Request) error {
+	body, err := r.GetBody()
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	var written struct {
+		Metadata metav1.ObjectMeta
+		Status   v1alpha1.Progress
+	}
+	if err := json.NewDecoder(body).Decode(&written); err != nil {
+		return err
+	}
+	return errors.Join(checkKstatus(written.Status),
+		want(written.Status.ObservedGeneration == written.Metadata.Generation, "the status is of another generation"))
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)

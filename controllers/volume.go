@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
@@ -13,6 +15,9 @@ import (
 	"github.com/scanner-operator/scanner-operator/controllers/render"
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
+
+// The operator deletes no claim, but where owner references are policed it needs that right to set one.
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=delete
 
 // claimVolume creates the index's claim, or takes up and grows a kept one. A claim that cannot change
 // gets a condition and does not hold up the index.
@@ -43,6 +48,11 @@ func (r *setReconciler) claimVolume(ctx context.Context, set *v1alpha1.ScannerNe
 		refusal, _, _ := strings.Cut(err.Error(), "\n")
 		setCondition(&set.Status.Progress, condition(v1alpha1.ConditionVolumeUpToDate, false, v1alpha1.ReasonChangeRefused,
 			fmt.Sprintf("spec.storage asks for %s of class %q, and the index keeps the volume that it has: %s", &volume.Size, volume.ClassName, refusal)))
+		// A size that is refused must not leave the volume to be deleted after the spec has said to keep it.
+		if volume.Owned != metav1.IsControlledBy(&claim, set) {
+			volume.Size, volume.ClassName = *claim.Spec.Resources.Requests.Storage(), ptr.Deref(claim.Spec.StorageClassName, "")
+			return r.children.Apply(ctx, set, render.Claim(set, volume), &claim)
+		}
 	default:
 		return err
 	}

@@ -38,8 +38,10 @@ type world struct {
 	t         *testing.T
 	namespace *corev1.Namespace
 	// writes counts the operator's write requests, those that change nothing included.
-	writes  atomic.Int64
-	indexes sync.Map
+	writes          atomic.Int64
+	indexes, fronts sync.Map
+	// checksCards is set before the operator starts, by a test that runs fronts.
+	checksCards bool
 }
 
 func newWorld(t *testing.T) *world {

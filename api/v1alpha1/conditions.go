@@ -43,6 +43,25 @@ const (
 	ReasonCrashLooping        = "CrashLooping"
 )
 
+// Condition types that are present only if the spec asks for what they describe.
+const (
+	ConditionSuspended = "Suspended"
+	ConditionExposed   = "Exposed"
+	ConditionMonitored = "Monitored"
+)
+
+// Their reasons. The first two can also be Ready's.
+const (
+	ReasonSuspended          = "Suspended"
+	ReasonKindNotInstalled   = "KindNotInstalled"
+	ReasonCreated            = "Created"
+	ReasonNotCreated         = "NotCreated"
+	ReasonAwaitingFronts     = "AwaitingFronts"
+	ReasonAwaitingController = "AwaitingController"
+	ReasonAccepted           = "Accepted"
+	ReasonRouteRefused       = "RouteRefused"
+)
+
 // Reasons of the other conditions. A network that is not synced brings its own reason from the index.
 const (
 	ReasonSynced        = "Synced"
@@ -69,7 +88,7 @@ type Progress struct {
 	// Conditions hold Ready, Reconciling and Stalled as kstatus defines them, and the state of the index's data.
 	// +listType=map
 	// +listMapKey=type
-	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }

@@ -8,11 +8,13 @@ import (
 // ScannerInstance is a stablecoin scanner's endpoint, served over REST, A2A and MCP.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
 // +kubebuilder:resource:shortName=scanner
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Synced",type=string,JSONPath=`.status.conditions[?(@.type=="Synced")].status`
 // +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`
+// +kubebuilder:printcolumn:name="Card",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="CardVerified")].status`
 // +kubebuilder:printcolumn:name="Set",type=string,priority=1,JSONPath=`.status.networkSet`
 // +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -34,9 +36,16 @@ type ScannerInstance struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.sanctions)",fieldPath=".sanctions",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.labels)",fieldPath=".labels",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.screening)",fieldPath=".screening",message="beside networkSetRef this belongs on the set"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.watchlists)",fieldPath=".watchlists",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.storage)",fieldPath=".storage",message="beside networkSetRef this belongs on the set"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.backup)",fieldPath=".backup",message="beside networkSetRef this belongs on the set"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.restore)",fieldPath=".restore",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.indexResources)",fieldPath=".indexResources",message="beside networkSetRef this belongs on the set, as resources"
 // +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || has(oldSelf.networkSetRef) || (has(self.storage) && has(self.storage.className) ? self.storage.className : '-') == (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className : '-')",fieldPath=".storage.className",message="a volume cannot change its class"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.indexScheduling)",fieldPath=".indexScheduling",message="beside networkSetRef this belongs on the set, as scheduling"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.egress)",fieldPath=".egress",message="beside networkSetRef this belongs on the set"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.networkPolicy)",fieldPath=".networkPolicy",message="beside networkSetRef this belongs on the set"
+// +kubebuilder:validation:XValidation:rule="!has(self.expose) || has(self.trustedProxies)",fieldPath=".trustedProxies",message="an exposed instance must name the ranges of its ingress controller or Gateway, or all clients would share one rate limit"
 type ScannerInstanceSpec struct {
 	// Networks are the chains to index and serve. Beside networkSetRef they hold names only,
 	// and pick from the set's networks; the default is then all of them.
@@ -64,6 +73,18 @@ type ScannerInstanceSpec struct {
 	// +optional
 	Screening *Screening `json:"screening,omitempty"`
 
+	// Watchlists bounds the rules, and where their webhooks may go.
+	// +optional
+	Watchlists *Watchlists `json:"watchlists,omitempty"`
+
+	// Backup schedules copies of the ledgers and the watchlists. Default: none.
+	// +optional
+	Backup *Backup `json:"backup,omitempty"`
+
+	// Restore fills a new volume from a backup. Default: it starts empty.
+	// +optional
+	Restore *Restore `json:"restore,omitempty"`
+
 	// Storage is the volume of the private index.
 	// +optional
 	Storage *Storage `json:"storage,omitempty"`
@@ -84,14 +105,42 @@ type ScannerInstanceSpec struct {
 	// +optional
 	RateLimits RateLimits `json:"rateLimits,omitzero"`
 
+	// TrustedProxies are the peers whose X-Forwarded-For names the client. An empty list says that there are none.
+	// Default: the header is not read, so all who come through one proxy share a budget.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=set
+	// +optional
+	TrustedProxies []CIDR `json:"trustedProxies,omitzero"`
+
+	// Access is Public, or KeyRequired to close every operation to callers with no service key. Default: Public.
+	// +optional
+	Access Access `json:"access,omitempty"`
+
+	// ServiceKeys are the bearer keys that callers may present. Default: none, and watchlists are off.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	ServiceKeys []ServiceKey `json:"serviceKeys,omitempty"`
+
+	// SigningKeyRef holds an Ed25519 private key in PKCS#8, which signs the agent card, and answers on request.
+	// Default: nothing is signed.
+	// +optional
+	SigningKeyRef *SecretKeyRef `json:"signingKeyRef,omitempty"`
+
+	// Expose routes a host name to the instance, and needs trustedProxies. Default: only the Service.
+	// +optional
+	Expose *Expose `json:"expose,omitempty"`
+
 	// PublicURL is where clients reach the instance, and the base of every URL in the cards and the status.
-	// Default: the Service's address.
+	// Default: the exposed host, else the Service's address.
 	// +kubebuilder:validation:Pattern=`^https?://[^\s/?#@]+(/[^\s?#]*)?$`
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	PublicURL string `json:"publicURL,omitempty"`
 
-	// Replicas is the number of front Pods. Default: 1.
+	// Replicas is the number of front Pods. Leave it out where an autoscaler sets it.
+	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000
 	// +optional
@@ -108,6 +157,38 @@ type ScannerInstanceSpec struct {
 	// IndexResources are those of the private index. Default: requests of 100m CPU and 256Mi, and no limits.
 	// +optional
 	IndexResources *Resources `json:"indexResources,omitempty"`
+
+	// Scheduling says where the fronts may run.
+	// +optional
+	Scheduling *Scheduling `json:"scheduling,omitempty"`
+
+	// IndexScheduling says where the private index may run.
+	// +optional
+	IndexScheduling *Scheduling `json:"indexScheduling,omitempty"`
+
+	// ImagePullSecrets hold the credentials of a private registry.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	ImagePullSecrets []LocalRef `json:"imagePullSecrets,omitempty"`
+
+	// Egress holds a custom CA and an HTTP proxy for the private index.
+	// +optional
+	Egress *Egress `json:"egress,omitempty"`
+
+	// NetworkPolicy admits only fronts, the operator and monitoring to the private index. Default: true.
+	// +optional
+	NetworkPolicy *bool `json:"networkPolicy,omitempty"`
+
+	// Monitoring says who scrapes the metrics of the fronts and the private index.
+	// +optional
+	Monitoring Monitoring `json:"monitoring,omitzero"`
+
+	// Suspend stops the operator from changing any child, those of the private index included.
+	// Pods go on serving, with the keys that they have.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
 }
 
 // NetworkSetRef names a ScannerNetworkSet.
@@ -246,6 +327,22 @@ type ScannerInstanceStatus struct {
 	// Endpoints are the URLs of the protocols that are switched on.
 	// +optional
 	Endpoints Endpoints `json:"endpoints,omitzero"`
+
+	// CardDigest is the SHA-256 of the agent card as it was last checked or, where A2A is off, of the MCP server card.
+	// +optional
+	CardDigest string `json:"cardDigest,omitempty"`
+
+	// PublicKey is the public half of spec.signingKeyRef: raw Ed25519, in base64url.
+	// +optional
+	PublicKey string `json:"publicKey,omitempty"`
+
+	// Replicas counts the front Pods.
+	// +optional
+	Replicas int32 `json:"replicas,omitempty"`
+
+	// Selector matches the front Pods, for an autoscaler.
+	// +optional
+	Selector string `json:"selector,omitempty"`
 
 	// NetworkSet names the set in use.
 	// +optional

@@ -49,6 +49,18 @@ type ScannerNetworkSetSpec struct {
 	// +optional
 	Screening *Screening `json:"screening,omitempty"`
 
+	// Watchlists bounds the rules, and where their webhooks may go.
+	// +optional
+	Watchlists *Watchlists `json:"watchlists,omitempty"`
+
+	// Backup schedules copies of the ledgers and the watchlists. Default: none.
+	// +optional
+	Backup *Backup `json:"backup,omitempty"`
+
+	// Restore fills a new volume from a backup. Default: it starts empty.
+	// +optional
+	Restore *Restore `json:"restore,omitempty"`
+
 	// Storage is the index's volume.
 	// +optional
 	Storage *Storage `json:"storage,omitempty"`
@@ -60,9 +72,37 @@ type ScannerNetworkSetSpec struct {
 	// Resources are the index's. Default: requests of 100m CPU and 256Mi, and no limits.
 	// +optional
 	Resources *Resources `json:"resources,omitempty"`
+
+	// Scheduling says where the index may run.
+	// +optional
+	Scheduling *Scheduling `json:"scheduling,omitempty"`
+
+	// ImagePullSecrets hold the credentials of a private registry.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	ImagePullSecrets []LocalRef `json:"imagePullSecrets,omitempty"`
+
+	// Egress holds a custom CA and an HTTP proxy for the index.
+	// +optional
+	Egress *Egress `json:"egress,omitempty"`
+
+	// NetworkPolicy admits only fronts, the operator and monitoring to the index. Default: true.
+	// +optional
+	NetworkPolicy *bool `json:"networkPolicy,omitempty"`
+
+	// Monitoring says who scrapes the metrics of the index.
+	// +optional
+	Monitoring Monitoring `json:"monitoring,omitzero"`
+
+	// Suspend stops the operator from changing any child. Instances still gain and lose access.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
 }
 
 // Sanctions says where the OFAC list comes from. All sources are joined.
+// +structType=atomic
 type Sanctions struct {
 	// URLs serve the official XML, plain or zipped, or text or JSON lists of addresses.
 	// Default: OFAC's own file, unless configMapRef is given.
@@ -85,7 +125,8 @@ type Sanctions struct {
 	StaleAfter Span `json:"staleAfter,omitempty"`
 }
 
-// Storage is the index's volume, which is kept when the resource is deleted.
+// Storage is the index's volume.
+// +structType=atomic
 type Storage struct {
 	// Size is a whole number of Mi, Gi or Ti. It can grow and cannot shrink.
 	// Default: derived from the networks and their history.
@@ -100,6 +141,11 @@ type Storage struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	ClassName string `json:"className,omitempty"`
+
+	// WhenDeleted is Retain, or Delete to have the volume go with the resource, watchlists included. Default: Retain.
+	// +kubebuilder:validation:Enum=Retain;Delete
+	// +optional
+	WhenDeleted string `json:"whenDeleted,omitempty"`
 }
 
 // Image is a reference to a runtime image.
@@ -108,6 +154,7 @@ type Storage struct {
 type Image string
 
 // Resources are a container's requests and limits. They replace the defaults as a whole.
+// +structType=atomic
 type Resources struct {
 	// Requests are what the scheduler reserves.
 	// +optional
@@ -142,6 +189,16 @@ type ScannerNetworkSetStatus struct {
 	// RootID identifies the root Secret of the last finished rollout, and reveals nothing of it.
 	// +optional
 	RootID string `json:"rootID,omitempty"`
+
+	// Backup is how backups are doing.
+	// +optional
+	Backup *BackupStatus `json:"backup,omitempty"`
+
+	// OrphanedWatchlists are rules that no admitted instance has; the first 50.
+	// +listType=map
+	// +listMapKey=tenant
+	// +optional
+	OrphanedWatchlists []OrphanedWatchlist `json:"orphanedWatchlists,omitempty"`
 
 	// Instances counts the instances that the set admits.
 	// +optional

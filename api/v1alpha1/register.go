@@ -1,7 +1,9 @@
 // Package v1alpha1 holds the resources of the scanner-operator.io group.
 //
 // The runtime binary links this package, so it imports nothing heavier than apimachinery. Specs have no
-// schema defaults, which would keep GitOps tools out of sync: runtime/resolve applies them.
+// schema defaults, which would keep GitOps tools out of sync: runtime/resolve applies them. The one exception is
+// replicas, without which the scale subresource cannot be read.
+// A struct that may be written as {} is atomic, or server-side apply would make it null on removing its last field.
 // The schema must refuse all that the Go types cannot hold, since one such object fails the operator's whole list.
 //
 // +kubebuilder:object:generate=true

@@ -1,6 +1,7 @@
 package v1alpha1
 
 // Labels says where attribution lists come from, as CSV or GraphSense TagPacks. All sources are joined.
+// +structType=atomic
 type Labels struct {
 	// URLs serve one list each.
 	// +kubebuilder:validation:MaxItems=128
@@ -18,6 +19,7 @@ type Labels struct {
 }
 
 // Screening holds the thresholds of the verdicts, and what requests may spend.
+// +structType=atomic
 type Screening struct {
 	// MinUSD is the least tainted amount that is not dust. With zero, any amount counts. Default: 10.
 	// +kubebuilder:validation:Minimum=0

@@ -8,24 +8,31 @@ import (
 	"flag"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/scanner-operator/scanner-operator/controllers"
 	"github.com/scanner-operator/scanner-operator/controllers/monitor"
 	"github.com/scanner-operator/scanner-operator/internal/version"
 )
 
+const ownNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+
 func main() {
-	var level slog.Level
+	var (
+		level   slog.Level
+		process ctrl.Options
+	)
 	runtimeImage := flag.String("runtime-image", "", "image of fronts and indexes whose spec names none (default "+version.RuntimeImage()+")")
-	healthListen := flag.String("health-listen", ":8081", "address of /healthz and /readyz")
-	metricsListen := flag.String("metrics-listen", ":9090", "address of /metrics, or 0 for none")
+	namespaces := flag.String("watch-namespaces", "", "namespaces to manage, separated by commas (default all)")
+	flag.Func("lease", "`NAMESPACE/NAME` of the Lease that elects one operator (default no election)", func(lease string) error { return electBy(&process, lease) })
+	flag.StringVar(&process.HealthProbeBindAddress, "health-listen", ":8081", "address of /healthz and /readyz")
+	flag.StringVar(&process.Metrics.BindAddress, "metrics-listen", ":9090", "address of /metrics, or 0 for none")
 	flag.TextVar(&level, "log-level", slog.LevelInfo, "debug, info or error")
 	flag.Parse()
 
@@ -35,22 +42,26 @@ func main() {
 
 	options := controllers.Options{
 		RuntimeImage: cmp.Or(*runtimeImage, version.RuntimeImage()),
+		Namespaces:   strings.FieldsFunc(*namespaces, func(r rune) bool { return r == ',' || r == ' ' }),
 		Monitor:      monitor.Options{Interval: 3 * time.Second, Patience: 15 * time.Second},
+		Cards:        monitor.Options{Interval: 5 * time.Minute, Patience: 30 * time.Second},
 	}
-	log.Info("Starting", "version", version.Version, "runtimeImage", options.RuntimeImage)
-	listeners := ctrl.Options{HealthProbeBindAddress: *healthListen, Metrics: metrics.Options{BindAddress: *metricsListen}}
-	if err := run(ctrl.SetupSignalHandler(), listeners, options); err != nil {
+	if namespace, err := os.ReadFile(ownNamespaceFile); err == nil { // absent outside a cluster
+		options.OperatorNamespace = strings.TrimSpace(string(namespace))
+	}
+	log.Info("Starting", "version", version.Version, "runtimeImage", options.RuntimeImage, "namespaces", options.Namespaces)
+	if err := run(ctrl.SetupSignalHandler(), process, options); err != nil {
 		log.Error(err, "Stopped")
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, listeners ctrl.Options, options controllers.Options) error {
+func run(ctx context.Context, process ctrl.Options, options controllers.Options) error {
 	cluster, err := ctrl.GetConfig()
 	if err != nil {
 		return err
 	}
-	manager, err := controllers.NewManager(ctx, cluster, listeners, options)
+	manager, err := controllers.NewManager(ctx, cluster, process, options)
 	if err != nil {
 		return err
 	}

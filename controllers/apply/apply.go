@@ -9,11 +9,13 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/controllers/render"
@@ -30,6 +32,7 @@ func (e *ConflictError) Error() string {
 type Applier struct {
 	client client.Client
 	live   client.Reader
+	events events.EventRecorder
 
 	mu   sync.Mutex
 	last map[client.ObjectKey]map[slot]write
@@ -42,6 +45,7 @@ type slot string
 // which spares us a comparer that has to know every default of the API server.
 type write struct {
 	digest, resourceVersion string
+	generation              int64
 
 	// refusal is the API server's answer, if it turned the apply down at refusedAt.
 	refusal   error
@@ -61,8 +65,8 @@ func (w write) holds(digest string, child client.Object) bool {
 func Refused(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) }
 
 // New returns an Applier that reads from the client's cache, and from live what the cache lacks.
-func New(c client.Client, live client.Reader) *Applier {
-	return &Applier{client: c, live: live, last: map[client.ObjectKey]map[slot]write{}}
+func New(c client.Client, live client.Reader, recorder events.EventRecorder) *Applier {
+	return &Applier{client: c, live: live, events: recorder, last: map[client.ObjectKey]map[slot]write{}}
 }
 
 // Apply writes desired, an apply configuration, and fills into with the object as it then stands.
@@ -92,12 +96,43 @@ func (a *Applier) Apply(ctx context.Context, parent client.Object, desired any, 
 		client.FieldOwner(render.Manager), client.ForceOwnership); err != nil {
 		err = fmt.Errorf("apply %s %q: %w", kind, child.GetName(), err)
 		if Refused(err) {
-			a.remember(parent, slot(kind), write{digest, into.GetResourceVersion(), err, time.Now()})
+			a.remember(parent, slot(kind), write{digest: digest, resourceVersion: into.GetResourceVersion(), refusal: err, refusedAt: time.Now()})
 		}
 		return err
 	}
-	a.remember(parent, slot(kind), write{digest: digest, resourceVersion: child.GetResourceVersion()})
+	a.remember(parent, slot(kind), write{digest: digest, resourceVersion: child.GetResourceVersion(), generation: child.GetGeneration()})
+	if last.digest == digest && last.refusal == nil {
+		a.announceRepair(parent, last, into, child)
+	}
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(child.Object, into)
+}
+
+// announceRepair records an Event if repeating an apply has undone another's deletion, or edit of a spec.
+func (a *Applier) announceRepair(parent client.Object, last write, found client.Object, child *unstructured.Unstructured) {
+	switch {
+	case found.GetUID() == "":
+		a.events.Eventf(parent, child, corev1.EventTypeWarning, "Recreated", "Repair",
+			"%s %q had been deleted, and was created again.", child.GetKind(), child.GetName())
+	case found.GetGeneration() > last.generation && child.GetGeneration() > found.GetGeneration():
+		a.events.Eventf(parent, child, corev1.EventTypeWarning, "DriftReverted", "Repair",
+			"An edit of %s %q was undone. Edit this resource instead, or set spec.suspend.", child.GetKind(), child.GetName())
+	}
+}
+
+// Prune deletes the parent's child of a kind that it no longer wants. It spares one that has replaced the given one.
+func (a *Applier) Prune(ctx context.Context, parent client.Object, kind string, child client.Object) error {
+	a.remember(parent, slot(kind), write{})
+	if child.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	switch err := a.client.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())}); {
+	case apierrors.IsNotFound(err):
+		return nil
+	case err != nil:
+		return fmt.Errorf("prune %s %q: %w", kind, child.GetName(), err)
+	}
+	a.events.Eventf(parent, child, corev1.EventTypeNormal, "Pruned", "Prune", "%s %q is no longer wanted, and was deleted.", kind, child.GetName())
+	return nil
 }
 
 // Get reads a child. The cache holds only labelled objects, so its "not found" is checked with the API server.
@@ -109,9 +144,9 @@ func (a *Applier) Get(ctx context.Context, key client.ObjectKey, into client.Obj
 	return err
 }
 
-// ours knows a child by its owner, or by its labels if it is meant to have none.
+// ours knows a child by its owner, and a claim by its labels, since one may have outlived an earlier parent.
 func ours(existing, desired, parent client.Object) bool {
-	if len(desired.GetOwnerReferences()) > 0 {
+	if _, isClaim := existing.(*corev1.PersistentVolumeClaim); !isClaim {
 		return metav1.IsControlledBy(existing, parent)
 	}
 	return labels.SelectorFromSet(desired.GetLabels()).Matches(labels.Set(existing.GetLabels()))

@@ -35,10 +35,13 @@ func FrontOf(instance *v1alpha1.ScannerInstance, settings config.Front, workload
 			corev1ac.LifecycleHandler().WithSleep(corev1ac.SleepAction().WithSeconds(drainSeconds))))
 
 	labels := Front.Labels(instance.Name)
+	secret := Front.configSecret(instance, settings, workload)
+	pod := Front.pod(instance, secret, workload, container)
+	spread(pod.Spec, labels)
 	needs := Digest([]any{settings.IndexURL, settings.Credential, settings.Networks, workload.Image})
 	return FrontChildren{
 		Service: Front.Service(instance),
-		Config:  Front.configSecret(instance, settings),
+		Config:  secret,
 		Workload: appsv1ac.Deployment(Front.Name(instance.Name), instance.Namespace).
 			WithLabels(labels).WithOwnerReferences(Front.ownedBy(instance)).
 			WithAnnotations(map[string]string{NeedsAnnotation: needs}).
@@ -50,17 +53,13 @@ func FrontOf(instance *v1alpha1.ScannerInstance, settings config.Front, workload
 				WithStrategy(appsv1ac.DeploymentStrategy().WithType(appsv1.RollingUpdateDeploymentStrategyType).
 					WithRollingUpdate(appsv1ac.RollingUpdateDeployment().
 						WithMaxUnavailable(intstr.FromInt32(0)).WithMaxSurge(intstr.FromString("100%")))).
-				WithTemplate(Front.pod(instance, settings, container))),
+				WithTemplate(pod)),
 	}
 }
 
 // PrivateSet renders the set that an instance with inline networks owns.
 func PrivateSet(instance *v1alpha1.ScannerInstance) any {
-	return struct {
-		*metav1ac.TypeMetaApplyConfiguration
-		Metadata *metav1ac.ObjectMetaApplyConfiguration `json:"metadata"`
-		Spec     v1alpha1.ScannerNetworkSetSpec         `json:"spec"`
-	}{
+	return Object{
 		metav1ac.TypeMeta().WithAPIVersion(v1alpha1.GroupVersion.String()).WithKind(v1alpha1.NetworkSetKind),
 		metav1ac.ObjectMeta().WithName(instance.Name).WithNamespace(instance.Namespace).
 			WithLabels(Index.Labels(instance.Name)).WithOwnerReferences(Front.ownedBy(instance)),

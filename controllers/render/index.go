@@ -44,7 +44,8 @@ func IndexOf(set *v1alpha1.ScannerNetworkSet, namespace metav1.Object, settings 
 			WithConfigMap(corev1ac.ConfigMapVolumeSource().WithName(c.Name)))
 	}
 
-	pod := Index.pod(set, settings, container)
+	secret := Index.configSecret(set, settings, workload)
+	pod := Index.pod(set, secret, workload, container)
 	pod.Spec.WithVolumes(volumes...).SecurityContext.WithFSGroupChangePolicy(corev1.FSGroupChangeOnRootMismatch)
 	// A new volume belongs to root until a group is named. OpenShift names one itself, and refuses any other.
 	if _, assigned := namespace.GetAnnotations()[openShiftRange]; !assigned {
@@ -53,7 +54,7 @@ func IndexOf(set *v1alpha1.ScannerNetworkSet, namespace metav1.Object, settings 
 
 	return IndexChildren{
 		Service: Index.Service(set),
-		Config:  Index.configSecret(set, settings),
+		Config:  secret,
 		Workload: appsv1ac.StatefulSet(name, set.Namespace).
 			WithLabels(labels).WithOwnerReferences(Index.ownedBy(set)).
 			WithSpec(appsv1ac.StatefulSetSpec().
@@ -65,7 +66,7 @@ func IndexOf(set *v1alpha1.ScannerNetworkSet, namespace metav1.Object, settings 
 	}
 }
 
-// Claim renders the index's volume claim. It has no owner, so it outlives the set, and it is no template of the
+// Claim renders the index's volume claim. By default it has no owner, so it outlives the set. It is no template of the
 // StatefulSet, which could not grow.
 func Claim(set *v1alpha1.ScannerNetworkSet, volume resolve.Volume) *corev1ac.PersistentVolumeClaimApplyConfiguration {
 	spec := corev1ac.PersistentVolumeClaimSpec().
@@ -74,5 +75,9 @@ func Claim(set *v1alpha1.ScannerNetworkSet, volume resolve.Volume) *corev1ac.Per
 	if volume.ClassName != "" {
 		spec.WithStorageClassName(volume.ClassName)
 	}
-	return corev1ac.PersistentVolumeClaim(Index.Name(set.Name), set.Namespace).WithLabels(Index.Labels(set.Name)).WithSpec(spec)
+	claim := corev1ac.PersistentVolumeClaim(Index.Name(set.Name), set.Namespace).WithLabels(Index.Labels(set.Name)).WithSpec(spec)
+	if volume.Owned {
+		claim.WithOwnerReferences(Index.ownedBy(set))
+	}
+	return claim
 }

@@ -16,9 +16,10 @@ import (
 const (
 	configDigestAnnotation = "scanner-operator.io/config-digest"
 
-	configDir  = "/etc/scanner/config"
-	configKey  = "config.json"
-	healthPath = "/health"
+	configVolume = "config"
+	configDir    = "/etc/scanner/config"
+	configKey    = "config.json"
+	healthPath   = "/health"
 
 	// startupSeconds allows for a store's recovery, which a front also has to sit out.
 	startupSeconds = 1800
@@ -43,17 +44,22 @@ func (c Component) Service(parent metav1.Object) *corev1ac.ServiceApplyConfigura
 				WithPort(httpPort).WithTargetPort(intstr.FromString("http"))))
 }
 
-func (c Component) configSecret(parent metav1.Object, settings any) *corev1ac.SecretApplyConfiguration {
-	return corev1ac.Secret(c.Name(parent.GetName())+"-"+Digest(settings), parent.GetNamespace()).
+func (c Component) configSecret(parent metav1.Object, settings any, workload resolve.Workload) *corev1ac.SecretApplyConfiguration {
+	data := egressData(workload.Egress)
+	data[configKey] = toJSON(settings)
+	return corev1ac.Secret(c.Name(parent.GetName())+"-"+Digest(data), parent.GetNamespace()).
 		WithLabels(c.Labels(parent.GetName())).WithOwnerReferences(c.ownedBy(parent)).
-		WithImmutable(true).WithData(map[string][]byte{configKey: toJSON(settings)})
+		WithImmutable(true).WithData(data)
 }
 
 // pod is what the two components' Pods share. It names no user: the image has one, and OpenShift assigns its own.
-func (c Component) pod(parent metav1.Object, settings any, container *corev1ac.ContainerApplyConfiguration) *corev1ac.PodTemplateSpecApplyConfiguration {
-	return corev1ac.PodTemplateSpec().
+func (c Component) pod(parent metav1.Object, config *corev1ac.SecretApplyConfiguration, workload resolve.Workload,
+	container *corev1ac.ContainerApplyConfiguration,
+) *corev1ac.PodTemplateSpecApplyConfiguration {
+	limitHeap(container, workload.Resources.Limits)
+	pod := corev1ac.PodTemplateSpec().
 		WithLabels(c.Labels(parent.GetName())).
-		WithAnnotations(map[string]string{configDigestAnnotation: Digest(settings)}).
+		WithAnnotations(map[string]string{configDigestAnnotation: Digest(config.Data)}).
 		WithSpec(corev1ac.PodSpec().
 			WithAutomountServiceAccountToken(false).
 			WithEnableServiceLinks(false).
@@ -61,8 +67,14 @@ func (c Component) pod(parent metav1.Object, settings any, container *corev1ac.C
 				WithRunAsNonRoot(true).
 				WithSeccompProfile(corev1ac.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault))).
 			WithContainers(container).
-			WithVolumes(corev1ac.Volume().WithName("config").
-				WithSecret(corev1ac.SecretVolumeSource().WithSecretName(*c.configSecret(parent, settings).Name))))
+			WithVolumes(corev1ac.Volume().WithName(configVolume).
+				WithSecret(corev1ac.SecretVolumeSource().WithSecretName(*config.Name))))
+	for _, secret := range workload.PullSecrets {
+		pod.Spec.WithImagePullSecrets(corev1ac.LocalObjectReference().WithName(secret.Name))
+	}
+	schedule(pod.Spec, workload.Scheduling)
+	routeEgress(pod.Spec, workload.Egress, *config.Name)
+	return pod
 }
 
 func (c Component) container(workload resolve.Workload) *corev1ac.ContainerApplyConfiguration {
@@ -75,7 +87,7 @@ func (c Component) container(workload resolve.Workload) *corev1ac.ContainerApply
 		WithPorts(port("http", httpPort), port("metrics", metricsPort)).
 		WithResources(corev1ac.ResourceRequirements().
 			WithRequests(amounts(workload.Resources.Requests)).WithLimits(amounts(workload.Resources.Limits))).
-		WithVolumeMounts(corev1ac.VolumeMount().WithName("config").WithMountPath(configDir).WithReadOnly(true)).
+		WithVolumeMounts(corev1ac.VolumeMount().WithName(configVolume).WithMountPath(configDir).WithReadOnly(true)).
 		WithStartupProbe(probe(link.ReadyPath, 1, startupSeconds)).
 		WithLivenessProbe(probe(healthPath, 10, 6)).
 		WithTerminationMessagePolicy(corev1.TerminationMessageFallbackToLogsOnError).

@@ -40,38 +40,20 @@ func Children(resources []metav1.Object, operator render.Operator) ([]*unstructu
 }
 
 func childrenOf(resource metav1.Object, resources []metav1.Object, operator render.Operator) ([]any, error) {
+	values := resolve.Values{StandIns: true}
 	if set, ok := resource.(*v1alpha1.ScannerNetworkSet); ok {
-		return render.All(nil, set, standIns(set.Spec), operator)
+		return render.All(nil, set, values, operator)
 	}
 	instance := resource.(*v1alpha1.ScannerInstance)
 	if instance.Spec.NetworkSetRef == nil {
-		return render.All(instance, nil, standIns(resolve.PrivateSet(instance.Spec)), operator)
+		return render.All(instance, nil, values, operator)
 	}
 	for _, other := range resources {
-		set, ok := other.(*v1alpha1.ScannerNetworkSet)
-		if !ok || set.Name != instance.NetworkSetName() || set.Namespace != instance.Namespace {
-			continue
+		if set, ok := other.(*v1alpha1.ScannerNetworkSet); ok && set.Name == instance.NetworkSetName() && set.Namespace == instance.Namespace {
+			return render.All(instance, set, values, operator)
 		}
-		// The set's own children come first, and are printed with the set.
-		shared, err := childrenOf(set, resources, operator)
-		if err != nil {
-			return nil, fmt.Errorf("ScannerNetworkSet %q: %w", set.Name, err)
-		}
-		all, err := render.All(instance, set, standIns(set.Spec), operator)
-		if err != nil {
-			return nil, err
-		}
-		return all[len(shared):], nil
 	}
 	return nil, errors.New("spec.networkSetRef: the set is not in the manifests; add its file")
-}
-
-func standIns(spec v1alpha1.ScannerNetworkSetSpec) resolve.Values {
-	values := resolve.Values{StandIns: true, ConfigMaps: map[string]resolve.ConfigMap{}}
-	for _, name := range resolve.ConfigMapNames(spec) {
-		values.ConfigMaps[name] = resolve.ConfigMap{}
-	}
-	return values
 }
 
 // forReview drops a Secret's data, and the owners, which have no UID yet.

@@ -22,13 +22,17 @@ const (
 	defaultBurst           = 40
 )
 
-// Front gives the front's settings, all but IndexURL, Credential and SessionKey.
-func Front(spec v1alpha1.ScannerInstanceSpec, set v1alpha1.ScannerNetworkSetSpec, publicURLDefault string) (config.Front, error) {
+// Front gives the front's settings, all but IndexURL, Credential and SessionKey. keys is what Keys gave.
+func Front(spec v1alpha1.ScannerInstanceSpec, set v1alpha1.ScannerNetworkSetSpec, keys config.Keys, publicURLDefault string) (config.Front, error) {
 	networks, err := offeredSpecs(spec, set)
 	if err != nil {
 		return config.Front{}, err
 	}
 	card, err := card(spec.Card)
+	if err != nil {
+		return config.Front{}, err
+	}
+	proxies, err := prefixes("spec.trustedProxies", spec.TrustedProxies)
 	if err != nil {
 		return config.Front{}, err
 	}
@@ -42,11 +46,17 @@ func Front(spec v1alpha1.ScannerInstanceSpec, set v1alpha1.ScannerNetworkSetSpec
 			ServerName:     cmp.Or(spec.MCP.ServerName, defaultServerName),
 			AllowedOrigins: spec.MCP.AllowedOrigins,
 		},
-		RateLimits: config.RateLimits{
-			PublicPerMinute: int(cmp.Or(spec.RateLimits.PublicPerMinute, defaultPerMinute)),
-			Burst:           int(cmp.Or(spec.RateLimits.Burst, defaultBurst)),
-		},
+		RateLimits:     rateLimits(spec.RateLimits),
+		TrustedProxies: proxies,
+		Keys:           keys,
 	}, nil
+}
+
+func rateLimits(spec v1alpha1.RateLimits) config.RateLimits {
+	return config.RateLimits{
+		PublicPerMinute: int(cmp.Or(spec.PublicPerMinute, defaultPerMinute)),
+		Burst:           int(cmp.Or(spec.Burst, defaultBurst)),
+	}
 }
 
 // NetworkNames lists the networks' names, in order.

@@ -27,13 +27,22 @@ const (
 // PrivateSet is the spec of the set that an instance with inline networks owns.
 func PrivateSet(spec v1alpha1.ScannerInstanceSpec) v1alpha1.ScannerNetworkSetSpec {
 	return v1alpha1.ScannerNetworkSetSpec{
-		Networks:  spec.Networks,
-		Sanctions: spec.Sanctions,
-		Labels:    spec.Labels,
-		Screening: spec.Screening,
-		Storage:   spec.Storage,
-		Image:     spec.Image,
-		Resources: spec.IndexResources,
+		Networks:   spec.Networks,
+		Sanctions:  spec.Sanctions,
+		Labels:     spec.Labels,
+		Screening:  spec.Screening,
+		Watchlists: spec.Watchlists,
+		Backup:     spec.Backup,
+		Restore:    spec.Restore,
+		Storage:    spec.Storage,
+		Image:      spec.Image,
+		Resources:  spec.IndexResources,
+
+		Scheduling:       spec.IndexScheduling,
+		ImagePullSecrets: spec.ImagePullSecrets,
+		Egress:           spec.Egress,
+		NetworkPolicy:    spec.NetworkPolicy,
+		Monitoring:       spec.Monitoring,
 	}
 }
 
@@ -68,6 +77,12 @@ func Index(spec v1alpha1.ScannerNetworkSetSpec, values Values) (config.Index, er
 	}
 	if index.Labels, err = labels(spec, values); err != nil {
 		return config.Index{}, fmt.Errorf("spec.labels.%w", err)
+	}
+	if err := addBackups(&index, spec, values); err != nil {
+		return config.Index{}, err
+	}
+	if index.Watchlists, err = watchlists(valueOr(spec.Watchlists, v1alpha1.Watchlists{})); err != nil {
+		return config.Index{}, err
 	}
 	return index, nil
 }

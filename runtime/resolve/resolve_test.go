@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
 
@@ -37,7 +38,7 @@ func TestVolumeSize(t *testing.T) {
 
 func TestA2ASwitchedOffServesNoVersion(t *testing.T) {
 	spec := v1alpha1.ScannerInstanceSpec{A2A: v1alpha1.A2A{Enabled: new(false), Versions: []string{"1.0"}}}
-	front, err := resolve.Front(spec, v1alpha1.ScannerNetworkSetSpec{}, "")
+	front, err := resolve.Front(spec, v1alpha1.ScannerNetworkSetSpec{}, config.Keys{}, "")
 	if err != nil || len(front.A2A.Versions) > 0 {
 		t.Errorf("got %v, %v", front.A2A, err)
 	}

@@ -3,6 +3,7 @@ package resolve
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,12 +17,24 @@ import (
 type Values struct {
 	Secrets    map[string]map[string][]byte
 	ConfigMaps map[string]ConfigMap
+	// StandIns makes up the value of every Secret's key, and the CA, for a preview that must not depend on one.
+	StandIns bool
 }
 
 // ConfigMap is how the index gets at a ConfigMap: mounted at Dir, or with its keys Inline.
 type ConfigMap struct {
 	Dir    string
 	Inline map[string][]byte
+}
+
+// MergeData joins the two forms of a Secret's or a ConfigMap's data.
+func MergeData(binary map[string][]byte, text map[string]string) map[string][]byte {
+	merged := make(map[string][]byte, len(binary)+len(text))
+	maps.Copy(merged, binary)
+	for key, value := range text {
+		merged[key] = []byte(value)
+	}
+	return merged
 }
 
 // MissingError is a reference to something that may yet be created.
@@ -33,9 +46,9 @@ type MissingError struct {
 
 func (e *MissingError) Error() string { return e.what + " does not exist; create it" }
 
-// SecretNames lists the Secrets that Index reads.
+// SecretNames lists the Secrets that Index and IndexEgress read.
 func SecretNames(spec v1alpha1.ScannerNetworkSetSpec) []string {
-	var names []string
+	names := bucketSecretNames(spec)
 	for _, n := range spec.Networks {
 		for _, e := range n.RPC {
 			if e.URLFrom != nil {
@@ -47,6 +60,9 @@ func SecretNames(spec v1alpha1.ScannerNetworkSetSpec) []string {
 				}
 			}
 		}
+	}
+	if proxy := proxyOf(spec); proxy != nil && proxy.URLFrom != nil {
+		names = append(names, proxy.URLFrom.Name)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -71,11 +87,14 @@ func ListConfigMaps(spec v1alpha1.ScannerNetworkSetSpec) []ListConfigMap {
 	return all
 }
 
-// ConfigMapNames gives their names alone.
+// ConfigMapNames gives their names, and that of the CA's.
 func ConfigMapNames(spec v1alpha1.ScannerNetworkSetSpec) []string {
 	var names []string
 	for _, c := range ListConfigMaps(spec) {
 		names = append(names, c.Name)
+	}
+	if ca := CAConfigMap(spec); ca != "" {
+		names = append(names, ca)
 	}
 	return names
 }
@@ -106,23 +125,44 @@ func (v Values) endpoint(e v1alpha1.Endpoint) (config.Endpoint, error) {
 }
 
 // read gives the checked value of a field that is written in place, or in a Secret under the field's From twin.
-func (v Values) read(field, value string, from *v1alpha1.SecretKeyRef, check func(string) error) (string, error) {
+func (v Values) read(field, value string, from *v1alpha1.SecretKeyRef, check func(string) error) (_ string, err error) {
+	parse := trimmed(check)
 	if from != nil {
 		field += "From"
-		data, ok := v.Secrets[from.Name]
-		if !ok {
-			return "", fmt.Errorf("%s: %w", field, &MissingError{v1alpha1.ReasonSecretNotFound, fmt.Sprintf("Secret %q", from.Name)})
-		}
-		key := fmt.Sprintf("key %q of Secret %q", from.Key, from.Name)
-		raw, ok := data[from.Key]
-		if !ok {
-			return "", fmt.Errorf("%s: %w", field, &MissingError{v1alpha1.ReasonKeyNotFound, key})
-		}
-		field, value = field+": "+key, string(raw)
+		value, err = fromSecret(v, *from, parse)
+	} else {
+		value, err = parse([]byte(value))
 	}
-	value = strings.TrimSpace(value)
-	if err := check(value); err != nil {
+	if err != nil {
 		return "", fmt.Errorf("%s: %w", field, err)
+	}
+	return value, nil
+}
+
+func trimmed(check func(string) error) func([]byte) (string, error) {
+	return func(raw []byte) (string, error) {
+		text := strings.TrimSpace(string(raw))
+		return text, check(text)
+	}
+}
+
+// fromSecret parses one key of a Secret. parse must not quote its input.
+func fromSecret[T any](v Values, from v1alpha1.SecretKeyRef, parse func([]byte) (T, error)) (value T, err error) {
+	if v.StandIns {
+		// It passes for a URL, a header and a service key.
+		return parse([]byte("https://stand-in.invalid/" + from.Name + "/" + from.Key))
+	}
+	data, ok := v.Secrets[from.Name]
+	if !ok {
+		return value, &MissingError{v1alpha1.ReasonSecretNotFound, fmt.Sprintf("Secret %q", from.Name)}
+	}
+	key := fmt.Sprintf("key %q of Secret %q", from.Key, from.Name)
+	raw, ok := data[from.Key]
+	if !ok {
+		return value, &MissingError{v1alpha1.ReasonKeyNotFound, key}
+	}
+	if value, err = parse(raw); err != nil {
+		return value, fmt.Errorf("%s: %w", key, err)
 	}
 	return value, nil
 }

@@ -11,26 +11,34 @@ import (
 
 // Workload is how one of the two processes runs in a cluster.
 type Workload struct {
-	Image     string
-	Replicas  int32
-	Resources v1alpha1.Resources
+	Image       string
+	Replicas    int32
+	Resources   v1alpha1.Resources
+	Scheduling  v1alpha1.Scheduling
+	PullSecrets []v1alpha1.LocalRef
+	// Egress comes from IndexEgress, and is empty for a front.
+	Egress Egress
 }
 
 // FrontWorkload says how an instance's front runs.
 func FrontWorkload(spec v1alpha1.ScannerInstanceSpec, defaultImage string) Workload {
 	return Workload{
-		Image:     cmp.Or(string(spec.Image), defaultImage),
-		Replicas:  cmp.Or(spec.Replicas, 1),
-		Resources: valueOr(spec.Resources, requests("10m", "32Mi")),
+		Image:       cmp.Or(string(spec.Image), defaultImage),
+		Replicas:    cmp.Or(spec.Replicas, 1),
+		Resources:   valueOr(spec.Resources, requests("10m", "32Mi")),
+		Scheduling:  valueOr(spec.Scheduling, v1alpha1.Scheduling{}),
+		PullSecrets: spec.ImagePullSecrets,
 	}
 }
 
 // IndexWorkload says how a set's index runs. Its store has one writer.
 func IndexWorkload(spec v1alpha1.ScannerNetworkSetSpec, defaultImage string) Workload {
 	return Workload{
-		Image:     cmp.Or(string(spec.Image), defaultImage),
-		Replicas:  1,
-		Resources: valueOr(spec.Resources, requests("100m", "256Mi")),
+		Image:       cmp.Or(string(spec.Image), defaultImage),
+		Replicas:    1,
+		Resources:   valueOr(spec.Resources, requests("100m", "256Mi")),
+		Scheduling:  valueOr(spec.Scheduling, v1alpha1.Scheduling{}),
+		PullSecrets: spec.ImagePullSecrets,
 	}
 }
 
@@ -43,6 +51,8 @@ type Volume struct {
 	Size resource.Quantity
 	// ClassName is empty for the cluster's default.
 	ClassName string
+	// Owned makes the claim go with its set.
+	Owned bool
 }
 
 // The assumptions behind the default size, which docs/resources.md repeats.
@@ -77,7 +87,7 @@ func IndexVolume(spec v1alpha1.ScannerNetworkSetSpec) Volume {
 	if err != nil { // the CRD's pattern leaves only the empty string unreadable
 		size = defaultSize(spec.Networks)
 	}
-	return Volume{Size: size, ClassName: storage.ClassName}
+	return Volume{Size: size, ClassName: storage.ClassName, Owned: storage.WhenDeleted == "Delete"}
 }
 
 func defaultSize(networks []v1alpha1.Network) resource.Quantity {

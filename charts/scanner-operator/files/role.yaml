@@ -17,9 +17,10 @@ rules:
   - ""
   resources:
   - persistentvolumeclaims
-  - services
+  - secrets
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -35,10 +36,9 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - secrets
+  - services
   verbs:
   - create
-  - delete
   - get
   - list
   - patch
@@ -50,6 +50,58 @@ rules:
   - statefulsets
   verbs:
   - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - gateway.networking.k8s.io
+  resources:
+  - httproutes
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - podmonitors
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - networking.k8s.io
+  resources:
+  - ingresses
+  - networkpolicies
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
   - get
   - list
   - patch

@@ -62,7 +62,7 @@ metadata:
     app.kubernetes.io/instance: acme
     app.kubernetes.io/managed-by: scanner-operator
     app.kubernetes.io/name: scanner
-  name: acme-front-28bd3b29428594cb
+  name: acme-front-f55c6baceb5b6fe5
   namespace: tenant
   ownerReferences:
   - apiVersion: scanner-operator.io/v1alpha1
@@ -109,13 +109,27 @@ spec:
   template:
     metadata:
       annotations:
-        scanner-operator.io/config-digest: 28bd3b29428594cb
+        scanner-operator.io/config-digest: f55c6baceb5b6fe5
       labels:
         app.kubernetes.io/component: front
         app.kubernetes.io/instance: acme
         app.kubernetes.io/managed-by: scanner-operator
         app.kubernetes.io/name: scanner
     spec:
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  app.kubernetes.io/component: front
+                  app.kubernetes.io/instance: acme
+                  app.kubernetes.io/managed-by: scanner-operator
+                  app.kubernetes.io/name: scanner
+              matchLabelKeys:
+              - pod-template-hash
+              topologyKey: kubernetes.io/hostname
+            weight: 100
       automountServiceAccountToken: false
       containers:
       - args:
@@ -182,10 +196,22 @@ spec:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
+      topologySpreadConstraints:
+      - labelSelector:
+          matchLabels:
+            app.kubernetes.io/component: front
+            app.kubernetes.io/instance: acme
+            app.kubernetes.io/managed-by: scanner-operator
+            app.kubernetes.io/name: scanner
+        matchLabelKeys:
+        - pod-template-hash
+        maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
       volumes:
       - name: config
         secret:
-          secretName: acme-front-28bd3b29428594cb
+          secretName: acme-front-f55c6baceb5b6fe5
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -244,7 +270,7 @@ metadata:
     app.kubernetes.io/instance: acme
     app.kubernetes.io/managed-by: scanner-operator
     app.kubernetes.io/name: scanner
-  name: acme-index-ec8464e937f20fdc
+  name: acme-index-82433a432cd71ec1
   namespace: tenant
   ownerReferences:
   - apiVersion: scanner-operator.io/v1alpha1
@@ -284,7 +310,7 @@ spec:
   template:
     metadata:
       annotations:
-        scanner-operator.io/config-digest: ec8464e937f20fdc
+        scanner-operator.io/config-digest: 82433a432cd71ec1
       labels:
         app.kubernetes.io/component: index
         app.kubernetes.io/instance: acme
@@ -362,7 +388,7 @@ spec:
       volumes:
       - name: config
         secret:
-          secretName: acme-index-ec8464e937f20fdc
+          secretName: acme-index-82433a432cd71ec1
       - name: data
         persistentVolumeClaim:
           claimName: acme-index

@@ -29,6 +29,10 @@ spec:
     - jsonPath: .status.url
       name: URL
       type: string
+    - jsonPath: .status.conditions[?(@.type=="CardVerified")].status
+      name: Card
+      priority: 1
+      type: string
     - jsonPath: .status.networkSet
       name: Set
       priority: 1
@@ -87,6 +91,56 @@ spec:
                     - message: must include 1.0; set enabled to false to switch A2A
                         off
                       rule: '''1.0'' in self'
+                type: object
+              access:
+                description: 'Access is Public, or KeyRequired to close every operation
+                  to callers with no service key. Default: Public.'
+                enum:
+                - Public
+                - KeyRequired
+                type: string
+              backup:
+                description: 'Backup schedules copies of the ledgers and the watchlists.
+                  Default: none.'
+                properties:
+                  every:
+                    description: 'Every is the wait between backups. Default: 24h.'
+                    maxLength: 7
+                    pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                    type: string
+                  keep:
+                    description: 'Keep is how many of this volume''s backups stay.
+                      Default: 7.'
+                    format: int32
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                  region:
+                    description: 'Region is the bucket''s. Default: the one that the
+                      endpoint gives.'
+                    maxLength: 64
+                    type: string
+                  secretRef:
+                    description: SecretRef names a Secret with the keys AWS_ACCESS_KEY_ID
+                      and AWS_SECRET_ACCESS_KEY.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  url:
+                    description: URL is the endpoint, then the bucket and an optional
+                      prefix, such as https://s3.example/backups/acme.
+                    maxLength: 1024
+                    pattern: ^https?://[^\s/?#@]+/[^\s/?#]+(/[^\s?#]*)?$
+                    type: string
+                required:
+                - secretRef
+                - url
                 type: object
               card:
                 description: Card is what the agent card and the MCP server card say
@@ -165,12 +219,166 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+              egress:
+                description: Egress holds a custom CA and an HTTP proxy for the private
+                  index.
+                properties:
+                  caConfigMapRef:
+                    description: CAConfigMapRef names a ConfigMap whose PEM certificates,
+                      under any keys, are trusted beside the public roots.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  proxy:
+                    description: 'Proxy is an HTTP proxy. Webhooks do not use it.
+                      Default: none.'
+                    properties:
+                      noProxy:
+                        description: NoProxy lists the hosts, domains and ranges that
+                          are reached directly, beside .svc and .cluster.local.
+                        items:
+                          maxLength: 260
+                          pattern: ^[A-Za-z0-9.*:/_\[\]-]+$
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: set
+                      url:
+                        description: URL is the proxy's address.
+                        maxLength: 2048
+                        pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                        type: string
+                      urlFrom:
+                        description: URLFrom reads the address from a Secret, as one
+                          with a password should be.
+                        properties:
+                          key:
+                            description: Key is the key in the Secret's data.
+                            maxLength: 253
+                            pattern: ^[A-Za-z0-9._-]+$
+                            type: string
+                          name:
+                            description: Name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .url
+                      message: give either url or urlFrom
+                      rule: has(self.url) != has(self.urlFrom)
+                type: object
+                x-kubernetes-map-type: atomic
+              expose:
+                description: 'Expose routes a host name to the instance, and needs
+                  trustedProxies. Default: only the Service.'
+                properties:
+                  host:
+                    description: Host is the name that clients use. The cards' URLs
+                      follow from it, unless publicURL is given.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                    type: string
+                  httpRoute:
+                    description: HTTPRoute creates a Gateway API HTTPRoute.
+                    properties:
+                      gateway:
+                        description: Gateway is where the route attaches.
+                        properties:
+                          name:
+                            description: Name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                            type: string
+                          namespace:
+                            description: 'Namespace is the Gateway''s. Default: the
+                              instance''s.'
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                            type: string
+                          sectionName:
+                            description: 'SectionName picks one listener. Default:
+                              all that match the host.'
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - gateway
+                    type: object
+                  ingress:
+                    description: Ingress creates an Ingress.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are put on the Ingress, such as cert-manager's.
+                        maxProperties: 32
+                        type: object
+                      className:
+                        description: 'ClassName is the IngressClass. Default: the
+                          cluster''s default class.'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                        type: string
+                      tlsSecretName:
+                        description: 'TLSSecretName holds the host''s certificate.
+                          Default: the ingress controller''s own.'
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                        type: string
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  tls:
+                    description: 'TLS says that the host is served over HTTPS. A Gateway
+                      holds the certificate in its listener. Default: true.'
+                    type: boolean
+                required:
+                - host
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .ingress
+                  message: give either ingress or httpRoute
+                  rule: has(self.ingress) != has(self.httpRoute)
+                - fieldPath: .tls
+                  message: ingress.tlsSecretName needs tls
+                  rule: '!has(self.tls) || self.tls || !has(self.ingress) || !has(self.ingress.tlsSecretName)'
               image:
                 description: 'Image is the image of the front and of the private index.
                   Default: the one released with the operator.'
                 maxLength: 512
                 pattern: ^\S+$
                 type: string
+              imagePullSecrets:
+                description: ImagePullSecrets hold the credentials of a private registry.
+                items:
+                  description: LocalRef names an object in the same namespace.
+                  properties:
+                    name:
+                      description: Name is the object's name.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               indexResources:
                 description: 'IndexResources are those of the private index. Default:
                   requests of 100m CPU and 256Mi, and no limits.'
@@ -222,6 +430,106 @@ spec:
                         x-kubernetes-int-or-string: true
                     type: object
                 type: object
+                x-kubernetes-map-type: atomic
+              indexScheduling:
+                description: IndexScheduling says where the private index may run.
+                properties:
+                  nodeAffinity:
+                    description: NodeAffinity holds requirements that a node must
+                      all meet.
+                    items:
+                      description: NodeRequirement is a condition on one label of
+                        a node.
+                      properties:
+                        key:
+                          description: Key is the label.
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                        operator:
+                          description: Operator relates the label to the values.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - Gt
+                          - Lt
+                          type: string
+                        values:
+                          description: Values are empty beside Exists and DoesNotExist.
+                          items:
+                            description: LabelValue is the value of a label.
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  nodeSelector:
+                    additionalProperties:
+                      description: LabelValue is the value of a label.
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: NodeSelector holds labels that a node must have.
+                    maxProperties: 16
+                    type: object
+                  priorityClassName:
+                    description: 'PriorityClassName is the PriorityClass. Default:
+                      the cluster''s default class.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                    type: string
+                  tolerations:
+                    description: Tolerations are the taints that a node may have.
+                    items:
+                      description: Toleration matches taints.
+                      properties:
+                        effect:
+                          description: 'Effect is the taint''s. Default: any.'
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                        key:
+                          description: 'Key is the taint''s. Default: any, which needs
+                            the operator Exists.'
+                          maxLength: 317
+                          type: string
+                        operator:
+                          description: 'Operator is Equal, or Exists to match any
+                            value. Default: Equal.'
+                          enum:
+                          - Equal
+                          - Exists
+                          type: string
+                        tolerationSeconds:
+                          description: 'TolerationSeconds is how long a Pod stays
+                            on a node with a NoExecute taint. Default: without end.'
+                          format: int64
+                          maximum: 1000000000
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: Value is the taint's.
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
               labels:
                 description: 'Labels says where attribution lists come from. Default:
                   no labels.'
@@ -255,6 +563,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+                x-kubernetes-map-type: atomic
               mcp:
                 description: MCP configures the MCP endpoint.
                 properties:
@@ -278,6 +587,37 @@ spec:
                     pattern: ^[A-Za-z0-9._-]+$
                     type: string
                 type: object
+              monitoring:
+                description: Monitoring says who scrapes the metrics of the fronts
+                  and the private index.
+                properties:
+                  namespace:
+                    description: 'Namespace is where Prometheus runs. The index''s
+                      NetworkPolicy admits it to the metrics port. Default: monitoring.'
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    type: string
+                  podMonitor:
+                    description: 'PodMonitor creates a PodMonitor of the Prometheus
+                      operator. Default: none.'
+                    properties:
+                      labels:
+                        additionalProperties:
+                          description: LabelValue is the value of a label.
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels are put on the PodMonitor, for a Prometheus's
+                          podMonitorSelector.
+                        maxProperties: 16
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+              networkPolicy:
+                description: 'NetworkPolicy admits only fronts, the operator and monitoring
+                  to the private index. Default: true.'
+                type: boolean
               networkSetRef:
                 description: |-
                   NetworkSetRef shares the index of a ScannerNetworkSet in this namespace.
@@ -551,7 +891,7 @@ spec:
               publicURL:
                 description: |-
                   PublicURL is where clients reach the instance, and the base of every URL in the cards and the status.
-                  Default: the Service's address.
+                  Default: the exposed host, else the Service's address.
                 maxLength: 512
                 pattern: ^https?://[^\s/?#@]+(/[^\s?#]*)?$
                 type: string
@@ -574,7 +914,9 @@ spec:
                     type: integer
                 type: object
               replicas:
-                description: 'Replicas is the number of front Pods. Default: 1.'
+                default: 1
+                description: Replicas is the number of front Pods. Leave it out where
+                  an autoscaler sets it.
                 format: int32
                 maximum: 1000
                 minimum: 1
@@ -630,6 +972,42 @@ spec:
                         x-kubernetes-int-or-string: true
                     type: object
                 type: object
+                x-kubernetes-map-type: atomic
+              restore:
+                description: 'Restore fills a new volume from a backup. Default: it
+                  starts empty.'
+                properties:
+                  id:
+                    description: 'ID names the backup. Default: the newest.'
+                    maxLength: 64
+                    type: string
+                  region:
+                    description: 'Region is the bucket''s. Default: the one that the
+                      endpoint gives.'
+                    maxLength: 64
+                    type: string
+                  secretRef:
+                    description: SecretRef names a Secret with the keys AWS_ACCESS_KEY_ID
+                      and AWS_SECRET_ACCESS_KEY.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  url:
+                    description: URL is the endpoint, then the bucket and an optional
+                      prefix, such as https://s3.example/backups/acme.
+                    maxLength: 1024
+                    pattern: ^https?://[^\s/?#@]+/[^\s/?#]+(/[^\s?#]*)?$
+                    type: string
+                required:
+                - secretRef
+                - url
+                type: object
               sanctions:
                 description: 'Sanctions says where the OFAC list comes from. Default:
                   OFAC''s own file.'
@@ -672,6 +1050,106 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+                x-kubernetes-map-type: atomic
+              scheduling:
+                description: Scheduling says where the fronts may run.
+                properties:
+                  nodeAffinity:
+                    description: NodeAffinity holds requirements that a node must
+                      all meet.
+                    items:
+                      description: NodeRequirement is a condition on one label of
+                        a node.
+                      properties:
+                        key:
+                          description: Key is the label.
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                        operator:
+                          description: Operator relates the label to the values.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - Gt
+                          - Lt
+                          type: string
+                        values:
+                          description: Values are empty beside Exists and DoesNotExist.
+                          items:
+                            description: LabelValue is the value of a label.
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  nodeSelector:
+                    additionalProperties:
+                      description: LabelValue is the value of a label.
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: NodeSelector holds labels that a node must have.
+                    maxProperties: 16
+                    type: object
+                  priorityClassName:
+                    description: 'PriorityClassName is the PriorityClass. Default:
+                      the cluster''s default class.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                    type: string
+                  tolerations:
+                    description: Tolerations are the taints that a node may have.
+                    items:
+                      description: Toleration matches taints.
+                      properties:
+                        effect:
+                          description: 'Effect is the taint''s. Default: any.'
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                        key:
+                          description: 'Key is the taint''s. Default: any, which needs
+                            the operator Exists.'
+                          maxLength: 317
+                          type: string
+                        operator:
+                          description: 'Operator is Equal, or Exists to match any
+                            value. Default: Equal.'
+                          enum:
+                          - Equal
+                          - Exists
+                          type: string
+                        tolerationSeconds:
+                          description: 'TolerationSeconds is how long a Pod stays
+                            on a node with a NoExecute taint. Default: without end.'
+                          format: int64
+                          maximum: 1000000000
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: Value is the taint's.
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
               screening:
                 description: Screening holds the thresholds of the verdicts.
                 properties:
@@ -712,6 +1190,81 @@ spec:
                     minimum: 0
                     type: number
                 type: object
+                x-kubernetes-map-type: atomic
+              serviceKeys:
+                description: 'ServiceKeys are the bearer keys that callers may present.
+                  Default: none, and watchlists are off.'
+                items:
+                  description: ServiceKey is a bearer key, which unlocks watchlists
+                    and has its own rate limit.
+                  properties:
+                    burst:
+                      description: 'Burst is how many requests may come at once. Default:
+                        rateLimits.burst, or two seconds of perMinute if that is more.'
+                      format: int32
+                      maximum: 1000000000
+                      minimum: 1
+                      type: integer
+                    name:
+                      description: Name tells the keys apart in conditions. The key's
+                        budget goes by it, and so outlasts a change of its value.
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+                      type: string
+                    perMinute:
+                      description: 'PerMinute is the sustained rate of all who hold
+                        the key. Default: rateLimits.publicPerMinute.'
+                      format: int32
+                      maximum: 1000000000
+                      minimum: 1
+                      type: integer
+                    secretKeyRef:
+                      description: |-
+                        SecretKeyRef holds the key: 16 to 512 printable ASCII characters, with no space.
+                        A key that is missing or malformed admits nobody, and the condition ServiceKeysLoaded says so.
+                      properties:
+                        key:
+                          description: Key is the key in the Secret's data.
+                          maxLength: 253
+                          pattern: ^[A-Za-z0-9._-]+$
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                  required:
+                  - name
+                  - secretKeyRef
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              signingKeyRef:
+                description: |-
+                  SigningKeyRef holds an Ed25519 private key in PKCS#8, which signs the agent card, and answers on request.
+                  Default: nothing is signed.
+                properties:
+                  key:
+                    description: Key is the key in the Secret's data.
+                    maxLength: 253
+                    pattern: ^[A-Za-z0-9._-]+$
+                    type: string
+                  name:
+                    description: Name is the object's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                required:
+                - key
+                - name
+                type: object
               storage:
                 description: Storage is the volume of the private index.
                 properties:
@@ -731,7 +1284,97 @@ spec:
                     x-kubernetes-validations:
                     - message: a volume cannot shrink
                       rule: '!quantity(self).isLessThan(quantity(oldSelf))'
+                  whenDeleted:
+                    description: 'WhenDeleted is Retain, or Delete to have the volume
+                      go with the resource, watchlists included. Default: Retain.'
+                    enum:
+                    - Retain
+                    - Delete
+                    type: string
                 type: object
+                x-kubernetes-map-type: atomic
+              suspend:
+                description: |-
+                  Suspend stops the operator from changing any child, those of the private index included.
+                  Pods go on serving, with the keys that they have.
+                type: boolean
+              trustedProxies:
+                description: |-
+                  TrustedProxies are the peers whose X-Forwarded-For names the client. An empty list says that there are none.
+                  Default: the header is not read, so all who come through one proxy share a budget.
+                items:
+                  description: CIDR is a range of addresses, such as 10.0.0.0/8 or
+                    fd00::/8.
+                  format: cidr
+                  maxLength: 49
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: set
+              watchlists:
+                description: Watchlists bounds the rules, and where their webhooks
+                  may go.
+                properties:
+                  allowedCIDRs:
+                    description: 'AllowedCIDRs are internal ranges that webhooks may
+                      reach all the same. Default: none.'
+                    items:
+                      description: CIDR is a range of addresses, such as 10.0.0.0/8
+                        or fd00::/8.
+                      format: cidr
+                      maxLength: 49
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  deniedCIDRs:
+                    description: 'DeniedCIDRs are public ranges that webhooks may
+                      not reach, such as a cluster''s own. Default: none.'
+                    items:
+                      description: CIDR is a range of addresses, such as 10.0.0.0/8
+                        or fd00::/8.
+                      format: cidr
+                      maxLength: 49
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  maxRules:
+                    description: 'MaxRules is how many rules each instance may have.
+                      Default: 10000.'
+                    format: int32
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
+                  reattach:
+                    description: Reattach passes orphaned watchlists to instances,
+                      as after a restore into another namespace or cluster.
+                    items:
+                      description: Reattachment passes an orphaned watchlist to an
+                        instance.
+                      properties:
+                        from:
+                          description: From is a tenant of status.orphanedWatchlists.
+                          maxLength: 128
+                          pattern: ^\S+$
+                          type: string
+                        to:
+                          description: To is the name of an instance that the set
+                            admits.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - from
+                      - to
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - from
+                    x-kubernetes-list-type: map
+                type: object
+                x-kubernetes-map-type: atomic
             type: object
             x-kubernetes-validations:
             - fieldPath: .networks
@@ -758,9 +1401,18 @@ spec:
             - fieldPath: .screening
               message: beside networkSetRef this belongs on the set
               rule: '!has(self.networkSetRef) || !has(self.screening)'
+            - fieldPath: .watchlists
+              message: beside networkSetRef this belongs on the set
+              rule: '!has(self.networkSetRef) || !has(self.watchlists)'
             - fieldPath: .storage
               message: beside networkSetRef this belongs on the set
               rule: '!has(self.networkSetRef) || !has(self.storage)'
+            - fieldPath: .backup
+              message: beside networkSetRef this belongs on the set
+              rule: '!has(self.networkSetRef) || !has(self.backup)'
+            - fieldPath: .restore
+              message: beside networkSetRef this belongs on the set
+              rule: '!has(self.networkSetRef) || !has(self.restore)'
             - fieldPath: .indexResources
               message: beside networkSetRef this belongs on the set, as resources
               rule: '!has(self.networkSetRef) || !has(self.indexResources)'
@@ -770,12 +1422,29 @@ spec:
                 && has(self.storage.className) ? self.storage.className : ''-'') ==
                 (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className
                 : ''-'')'
+            - fieldPath: .indexScheduling
+              message: beside networkSetRef this belongs on the set, as scheduling
+              rule: '!has(self.networkSetRef) || !has(self.indexScheduling)'
+            - fieldPath: .egress
+              message: beside networkSetRef this belongs on the set
+              rule: '!has(self.networkSetRef) || !has(self.egress)'
+            - fieldPath: .networkPolicy
+              message: beside networkSetRef this belongs on the set
+              rule: '!has(self.networkSetRef) || !has(self.networkPolicy)'
+            - fieldPath: .trustedProxies
+              message: an exposed instance must name the ranges of its ingress controller
+                or Gateway, or all clients would share one rate limit
+              rule: '!has(self.expose) || has(self.trustedProxies)'
           status:
             default:
               observedGeneration: -1
             description: ScannerInstanceStatus says whether and where the instance
               is served.
             properties:
+              cardDigest:
+                description: CardDigest is the SHA-256 of the agent card as it was
+                  last checked or, where A2A is off, of the MCP server card.
+                type: string
               conditions:
                 description: Conditions hold Ready, Reconciling and Stalled as kstatus
                   defines them, and the state of the index's data.
@@ -833,7 +1502,7 @@ spec:
                   - status
                   - type
                   type: object
-                maxItems: 16
+                maxItems: 32
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -866,6 +1535,17 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              publicKey:
+                description: 'PublicKey is the public half of spec.signingKeyRef:
+                  raw Ed25519, in base64url.'
+                type: string
+              replicas:
+                description: Replicas counts the front Pods.
+                format: int32
+                type: integer
+              selector:
+                description: Selector matches the front Pods, for an autoscaler.
+                type: string
               url:
                 description: URL is the base of the endpoints.
                 type: string
@@ -880,4 +1560,8 @@ spec:
     served: true
     storage: true
     subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
       status: {}

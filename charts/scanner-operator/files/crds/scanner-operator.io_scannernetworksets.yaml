@@ -62,12 +62,132 @@ spec:
           spec:
             description: ScannerNetworkSetSpec says what to index.
             properties:
+              backup:
+                description: 'Backup schedules copies of the ledgers and the watchlists.
+                  Default: none.'
+                properties:
+                  every:
+                    description: 'Every is the wait between backups. Default: 24h.'
+                    maxLength: 7
+                    pattern: ^[1-9][0-9]{0,4}(ms|s|m|h|d)$
+                    type: string
+                  keep:
+                    description: 'Keep is how many of this volume''s backups stay.
+                      Default: 7.'
+                    format: int32
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                  region:
+                    description: 'Region is the bucket''s. Default: the one that the
+                      endpoint gives.'
+                    maxLength: 64
+                    type: string
+                  secretRef:
+                    description: SecretRef names a Secret with the keys AWS_ACCESS_KEY_ID
+                      and AWS_SECRET_ACCESS_KEY.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  url:
+                    description: URL is the endpoint, then the bucket and an optional
+                      prefix, such as https://s3.example/backups/acme.
+                    maxLength: 1024
+                    pattern: ^https?://[^\s/?#@]+/[^\s/?#]+(/[^\s?#]*)?$
+                    type: string
+                required:
+                - secretRef
+                - url
+                type: object
+              egress:
+                description: Egress holds a custom CA and an HTTP proxy for the index.
+                properties:
+                  caConfigMapRef:
+                    description: CAConfigMapRef names a ConfigMap whose PEM certificates,
+                      under any keys, are trusted beside the public roots.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  proxy:
+                    description: 'Proxy is an HTTP proxy. Webhooks do not use it.
+                      Default: none.'
+                    properties:
+                      noProxy:
+                        description: NoProxy lists the hosts, domains and ranges that
+                          are reached directly, beside .svc and .cluster.local.
+                        items:
+                          maxLength: 260
+                          pattern: ^[A-Za-z0-9.*:/_\[\]-]+$
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: set
+                      url:
+                        description: URL is the proxy's address.
+                        maxLength: 2048
+                        pattern: ^https?://[^\s/?#]+([/?#]\S*)?$
+                        type: string
+                      urlFrom:
+                        description: URLFrom reads the address from a Secret, as one
+                          with a password should be.
+                        properties:
+                          key:
+                            description: Key is the key in the Secret's data.
+                            maxLength: 253
+                            pattern: ^[A-Za-z0-9._-]+$
+                            type: string
+                          name:
+                            description: Name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .url
+                      message: give either url or urlFrom
+                      rule: has(self.url) != has(self.urlFrom)
+                type: object
+                x-kubernetes-map-type: atomic
               image:
                 description: 'Image is the index''s image. Default: the one released
                   with the operator.'
                 maxLength: 512
                 pattern: ^\S+$
                 type: string
+              imagePullSecrets:
+                description: ImagePullSecrets hold the credentials of a private registry.
+                items:
+                  description: LocalRef names an object in the same namespace.
+                  properties:
+                    name:
+                      description: Name is the object's name.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               labels:
                 description: 'Labels says where attribution lists come from. Default:
                   no labels.'
@@ -101,6 +221,37 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+                x-kubernetes-map-type: atomic
+              monitoring:
+                description: Monitoring says who scrapes the metrics of the index.
+                properties:
+                  namespace:
+                    description: 'Namespace is where Prometheus runs. The index''s
+                      NetworkPolicy admits it to the metrics port. Default: monitoring.'
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    type: string
+                  podMonitor:
+                    description: 'PodMonitor creates a PodMonitor of the Prometheus
+                      operator. Default: none.'
+                    properties:
+                      labels:
+                        additionalProperties:
+                          description: LabelValue is the value of a label.
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels are put on the PodMonitor, for a Prometheus's
+                          podMonitorSelector.
+                        maxProperties: 16
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+              networkPolicy:
+                description: 'NetworkPolicy admits only fronts, the operator and monitoring
+                  to the index. Default: true.'
+                type: boolean
               networks:
                 description: Networks are the chains to index.
                 items:
@@ -410,6 +561,42 @@ spec:
                         x-kubernetes-int-or-string: true
                     type: object
                 type: object
+                x-kubernetes-map-type: atomic
+              restore:
+                description: 'Restore fills a new volume from a backup. Default: it
+                  starts empty.'
+                properties:
+                  id:
+                    description: 'ID names the backup. Default: the newest.'
+                    maxLength: 64
+                    type: string
+                  region:
+                    description: 'Region is the bucket''s. Default: the one that the
+                      endpoint gives.'
+                    maxLength: 64
+                    type: string
+                  secretRef:
+                    description: SecretRef names a Secret with the keys AWS_ACCESS_KEY_ID
+                      and AWS_SECRET_ACCESS_KEY.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  url:
+                    description: URL is the endpoint, then the bucket and an optional
+                      prefix, such as https://s3.example/backups/acme.
+                    maxLength: 1024
+                    pattern: ^https?://[^\s/?#@]+/[^\s/?#]+(/[^\s?#]*)?$
+                    type: string
+                required:
+                - secretRef
+                - url
+                type: object
               sanctions:
                 description: 'Sanctions says where the OFAC list comes from. Default:
                   OFAC''s own file.'
@@ -452,6 +639,106 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+                x-kubernetes-map-type: atomic
+              scheduling:
+                description: Scheduling says where the index may run.
+                properties:
+                  nodeAffinity:
+                    description: NodeAffinity holds requirements that a node must
+                      all meet.
+                    items:
+                      description: NodeRequirement is a condition on one label of
+                        a node.
+                      properties:
+                        key:
+                          description: Key is the label.
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                        operator:
+                          description: Operator relates the label to the values.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - Gt
+                          - Lt
+                          type: string
+                        values:
+                          description: Values are empty beside Exists and DoesNotExist.
+                          items:
+                            description: LabelValue is the value of a label.
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  nodeSelector:
+                    additionalProperties:
+                      description: LabelValue is the value of a label.
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: NodeSelector holds labels that a node must have.
+                    maxProperties: 16
+                    type: object
+                  priorityClassName:
+                    description: 'PriorityClassName is the PriorityClass. Default:
+                      the cluster''s default class.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                    type: string
+                  tolerations:
+                    description: Tolerations are the taints that a node may have.
+                    items:
+                      description: Toleration matches taints.
+                      properties:
+                        effect:
+                          description: 'Effect is the taint''s. Default: any.'
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                        key:
+                          description: 'Key is the taint''s. Default: any, which needs
+                            the operator Exists.'
+                          maxLength: 317
+                          type: string
+                        operator:
+                          description: 'Operator is Equal, or Exists to match any
+                            value. Default: Equal.'
+                          enum:
+                          - Equal
+                          - Exists
+                          type: string
+                        tolerationSeconds:
+                          description: 'TolerationSeconds is how long a Pod stays
+                            on a node with a NoExecute taint. Default: without end.'
+                          format: int64
+                          maximum: 1000000000
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: Value is the taint's.
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
               screening:
                 description: Screening holds the thresholds of the verdicts.
                 properties:
@@ -492,6 +779,7 @@ spec:
                     minimum: 0
                     type: number
                 type: object
+                x-kubernetes-map-type: atomic
               storage:
                 description: Storage is the index's volume.
                 properties:
@@ -511,7 +799,83 @@ spec:
                     x-kubernetes-validations:
                     - message: a volume cannot shrink
                       rule: '!quantity(self).isLessThan(quantity(oldSelf))'
+                  whenDeleted:
+                    description: 'WhenDeleted is Retain, or Delete to have the volume
+                      go with the resource, watchlists included. Default: Retain.'
+                    enum:
+                    - Retain
+                    - Delete
+                    type: string
                 type: object
+                x-kubernetes-map-type: atomic
+              suspend:
+                description: Suspend stops the operator from changing any child. Instances
+                  still gain and lose access.
+                type: boolean
+              watchlists:
+                description: Watchlists bounds the rules, and where their webhooks
+                  may go.
+                properties:
+                  allowedCIDRs:
+                    description: 'AllowedCIDRs are internal ranges that webhooks may
+                      reach all the same. Default: none.'
+                    items:
+                      description: CIDR is a range of addresses, such as 10.0.0.0/8
+                        or fd00::/8.
+                      format: cidr
+                      maxLength: 49
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  deniedCIDRs:
+                    description: 'DeniedCIDRs are public ranges that webhooks may
+                      not reach, such as a cluster''s own. Default: none.'
+                    items:
+                      description: CIDR is a range of addresses, such as 10.0.0.0/8
+                        or fd00::/8.
+                      format: cidr
+                      maxLength: 49
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  maxRules:
+                    description: 'MaxRules is how many rules each instance may have.
+                      Default: 10000.'
+                    format: int32
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
+                  reattach:
+                    description: Reattach passes orphaned watchlists to instances,
+                      as after a restore into another namespace or cluster.
+                    items:
+                      description: Reattachment passes an orphaned watchlist to an
+                        instance.
+                      properties:
+                        from:
+                          description: From is a tenant of status.orphanedWatchlists.
+                          maxLength: 128
+                          pattern: ^\S+$
+                          type: string
+                        to:
+                          description: To is the name of an instance that the set
+                            admits.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - from
+                      - to
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - from
+                    x-kubernetes-list-type: map
+                type: object
+                x-kubernetes-map-type: atomic
             required:
             - networks
             type: object
@@ -526,6 +890,24 @@ spec:
               observedGeneration: -1
             description: ScannerNetworkSetStatus is how the index is doing.
             properties:
+              backup:
+                description: Backup is how backups are doing.
+                properties:
+                  id:
+                    description: ID names the last good backup.
+                    type: string
+                  problem:
+                    description: Problem is why the last attempt failed, if it did.
+                    type: string
+                  request:
+                    description: Request is the newest value of the annotation scanner-operator.io/backup-request
+                      that has been answered.
+                    type: string
+                  time:
+                    description: Time is when that began.
+                    format: date-time
+                    type: string
+                type: object
               conditions:
                 description: Conditions hold Ready, Reconciling and Stalled as kstatus
                   defines them, and the state of the index's data.
@@ -583,7 +965,7 @@ spec:
                   - status
                   - type
                   type: object
-                maxItems: 16
+                maxItems: 32
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -627,6 +1009,29 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              orphanedWatchlists:
+                description: OrphanedWatchlists are rules that no admitted instance
+                  has; the first 50.
+                items:
+                  description: OrphanedWatchlist is rules that no admitted instance
+                    has.
+                  properties:
+                    rules:
+                      description: Rules counts them.
+                      format: int32
+                      type: integer
+                    tenant:
+                      description: Tenant is the UID of the namespace that the instance
+                        was in, a slash, and its name.
+                      type: string
+                  required:
+                  - rules
+                  - tenant
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - tenant
+                x-kubernetes-list-type: map
               rootID:
                 description: RootID identifies the root Secret of the last finished
                   rollout, and reveals nothing of it.

@@ -1,0 +1,60 @@
+package controllers
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/runtime/link"
+)
+
+// publishData puts the state of the index's volume and backups on its set. While the index does not answer,
+// the last backup and the orphans stay, since that is when they are needed.
+func publishData(set *v1alpha1.ScannerNetworkSet, index *link.Status) {
+	disk, backedUp := notReported(v1alpha1.ConditionDiskSpaceAvailable), notReported(v1alpha1.ConditionBackedUp)
+	if index != nil {
+		disk = condition(disk.Type, true, v1alpha1.ReasonEnoughSpace, "The volume has room.")
+		if index.DiskFull {
+			disk = condition(disk.Type, false, v1alpha1.ReasonDiskFull,
+				"The volume is nearly full, so ingest rests until there is room. Raise spec.storage.size, or shorten the networks' history.")
+		}
+		set.Status.OrphanedWatchlists = nil
+		for _, orphan := range index.Orphans {
+			set.Status.OrphanedWatchlists = append(set.Status.OrphanedWatchlists, v1alpha1.OrphanedWatchlist{Tenant: orphan.Tenant, Rules: int32(orphan.Rules)})
+		}
+		if b := index.Backup; b != nil {
+			set.Status.Backup = &v1alpha1.BackupStatus{Request: b.Request, ID: b.ID, Time: metav1.NewTime(b.Time), Problem: b.Problem}
+			backedUp = backupCondition(b)
+		}
+	}
+	setCondition(&set.Status.Progress, disk)
+	if set.Spec.Backup != nil {
+		setCondition(&set.Status.Progress, backedUp)
+	} else {
+		set.Status.Backup = nil
+		meta.RemoveStatusCondition(&set.Status.Conditions, backedUp.Type)
+	}
+}
+
+func backupCondition(b *link.BackupStatus) metav1.Condition {
+	switch {
+	case b.Problem != "":
+		return condition(v1alpha1.ConditionBackedUp, false, v1alpha1.ReasonBackupFailed, "Check spec.backup and its Secret. The last backup failed: "+b.Problem)
+	case b.ID == "":
+		return condition(v1alpha1.ConditionBackedUp, false, v1alpha1.ReasonNoBackupYet, "The first backup is under way.")
+	}
+	return condition(v1alpha1.ConditionBackedUp, true, v1alpha1.ReasonBackedUp, "The last backup is "+b.ID+".")
+}
+
+// adoptedBy lists the orphaned watchlists that the set's owner has passed to an instance.
+func adoptedBy(set *v1alpha1.ScannerNetworkSet, instance string) (tenants []string) {
+	if set.Spec.Watchlists == nil {
+		return nil
+	}
+	for _, r := range set.Spec.Watchlists.Reattach {
+		if r.To == instance {
+			tenants = append(tenants, r.From)
+		}
+	}
+	return tenants
+}

@@ -1,0 +1,89 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/render"
+)
+
+// expose writes the route that the spec asks for, prunes any other, and sets the condition Exposed.
+//
+// An instance gets its first route only once its spec is served. An edit that exposes it and closes it to
+// callers with no key thus never exposes the old, open fronts.
+func (r *instanceReconciler) expose(ctx context.Context, instance *v1alpha1.ScannerInstance, served bool) error {
+	progress := &instance.Status.Progress
+	last := meta.FindStatusCondition(progress.Conditions, v1alpha1.ConditionExposed)
+	held := !served && (last == nil || last.Reason == v1alpha1.ReasonAwaitingFronts)
+
+	var first error
+	for _, route := range render.Routes(instance) {
+		if route.Object != nil && held {
+			setCondition(progress, exposed(false, v1alpha1.ReasonAwaitingFronts, "The route is created once the fronts serve this spec."))
+			continue
+		}
+		child, err := r.syncExtra(ctx, instance, route)
+		switch {
+		case route.Object == nil:
+		case err != nil:
+			setCondition(progress, exposed(false, v1alpha1.ReasonNotCreated, "%v", err))
+		case child == nil:
+			err = waiting(v1alpha1.ReasonKindNotInstalled, "%s", notInstalled("spec.expose.httpRoute", route.Kind))
+			setCondition(progress, exposed(false, v1alpha1.ReasonKindNotInstalled, "%v", err))
+		default:
+			err = observeRoute(progress, child)
+		}
+		first = cmp.Or(first, err)
+	}
+	if instance.Spec.Expose == nil {
+		meta.RemoveStatusCondition(&progress.Conditions, v1alpha1.ConditionExposed)
+	}
+	return first
+}
+
+// routeStatus is what the operator reads of an Ingress or an HTTPRoute.
+type routeStatus struct {
+	LoadBalancer networkingv1.IngressLoadBalancerStatus `json:"loadBalancer"`
+	Parents      []struct {
+		Conditions []metav1.Condition `json:"conditions"`
+	} `json:"parents"`
+}
+
+// observeRoute repeats the verdict of the route's own controller.
+func observeRoute(progress *v1alpha1.Progress, route *unstructured.Unstructured) error {
+	var read struct {
+		Status routeStatus `json:"status"`
+	}
+	title := fmt.Sprintf("%s %q", route.GetKind(), route.GetName())
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(route.Object, &read); err != nil {
+		return fmt.Errorf("read the status of %s: %w", title, err)
+	}
+	verdict := exposed(false, v1alpha1.ReasonAwaitingController,
+		"No controller has taken up %s yet. If this lasts, check the class or the Gateway under spec.expose.", title)
+	if addresses := read.Status.LoadBalancer.Ingress; len(addresses) > 0 {
+		verdict = exposed(true, v1alpha1.ReasonAccepted, "%s is served at %s.", title, cmp.Or(addresses[0].Hostname, addresses[0].IP))
+	}
+	for _, parent := range read.Status.Parents {
+		switch c := meta.FindStatusCondition(parent.Conditions, "Accepted"); {
+		case c == nil || c.ObservedGeneration != route.GetGeneration():
+		case c.Status == metav1.ConditionTrue:
+			verdict = exposed(true, v1alpha1.ReasonAccepted, "The Gateway has accepted %s.", title)
+		case c.Status == metav1.ConditionFalse:
+			verdict = exposed(false, v1alpha1.ReasonRouteRefused, "The Gateway refuses %s (%s): %s", title, c.Reason, c.Message)
+		}
+	}
+	setCondition(progress, verdict)
+	return nil
+}
+
+func exposed(holds bool, reason, format string, args ...any) metav1.Condition {
+	return condition(v1alpha1.ConditionExposed, holds, reason, fmt.Sprintf(format, args...))
+}
