@@ -62,7 +62,7 @@ func frontCommand(log logr.Logger) *cobra.Command {
 			return err
 		}
 		return p.serve(ctx, log, f, func(ctx context.Context) {
-			go shedWhenIdle(ctx, log)
+			go shedWhenIdle(ctx)
 			f.Share(ctx, client)
 		}, f.Meter)
 	})

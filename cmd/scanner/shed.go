@@ -5,8 +5,6 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
-
-	"github.com/go-logr/logr"
 )
 
 const (
@@ -17,18 +15,15 @@ const (
 	worthShedding = 512 << 10
 )
 
-// shedWhenIdle gives back what only starting, or a spell of work, needed: the heap's garbage, and the program's
-// pages, most of which belong to the index's libraries. A cluster may hold hundreds of fronts, most of them idle.
-func shedWhenIdle(ctx context.Context, log logr.Logger) {
+// shedWhenIdle gives back the heap that only starting, or a spell of work, needed. An idle process would not
+// collect it for minutes, and a cluster may hold hundreds of fronts, most of them idle.
+func shedWhenIdle(ctx context.Context) {
 	ticker := time.NewTicker(shedInterval)
 	defer ticker.Stop()
 	for atTick, atShed := allocated(), uint64(0); ; {
 		now := allocated()
 		if now-atTick < idleBytes && now-atShed > worthShedding {
 			debug.FreeOSMemory()
-			if err := unmapProgram(); err != nil {
-				log.V(1).Info("The program's unused pages stay resident", "reason", err.Error())
-			}
 			now = allocated()
 			atShed = now
 		}
