@@ -8,7 +8,9 @@ export SCANNER_CLUSTER=e2e
 
 hack/native-cluster check
 # The node has no route out, so all that needs the network or the compiler comes first.
+hack/tools.sh weed
 hack/build.sh images operator scanner
+hack/build.sh binaries kubectl-scanner
 go test -c -vet=off -tags e2e -ldflags '-s -w' -o bin/e2e.test ./test/e2e
 
 # A node left by KEEP=1 runs the previous images and has used up volumes.
@@ -18,5 +20,5 @@ hack/native-cluster up
 for program in operator scanner; do hack/native-cluster load "bin/images/$program.tar"; done
 install_chart hack/native-cluster exec
 
-SCANNER_BINARY=$REPO/bin/linux-$(go env GOHOSTARCH)/scanner \
+SCANNER_PLUGIN=$REPO/bin/kubectl-scanner SCANNER_BINARY=$REPO/bin/linux-$(go env GOHOSTARCH)/scanner \
   hack/native-cluster exec bin/e2e.test -test.v -test.timeout 15m "$@"

@@ -34,14 +34,21 @@ func (m *Monitor) exchange(ctx context.Context, target Target) (link.Status, err
 	if err := json.Unmarshal(answer, &status); err != nil {
 		return status, fmt.Errorf("GET %s: %w", link.StatusPath, err)
 	}
-	if status.GrantsDigest == link.DigestGrants(target.Grants) {
-		return status, nil
+	if status.GrantsDigest != link.DigestGrants(target.Grants) {
+		err = m.put(ctx, target, link.GrantsPath, append([]link.Grant{}, target.Grants...)) // an empty table is [], not null
 	}
-	table, err := json.Marshal(append([]link.Grant{}, target.Grants...)) // an empty table is [], not null
-	if err == nil {
-		_, err = m.call(ctx, target, http.MethodPut, link.GrantsPath, table)
+	if request := fmt.Sprintf("%.256s", target.BackupRequest); err == nil && request != "" && status.Backup != nil && status.Backup.Request != request {
+		err = m.put(ctx, target, link.BackupPath, request)
 	}
 	return status, err
+}
+
+func (m *Monitor) put(ctx context.Context, target Target, path string, value any) error {
+	body, err := json.Marshal(value)
+	if err == nil {
+		_, err = m.call(ctx, target, http.MethodPut, path, body)
+	}
+	return err
 }
 
 func (m *Monitor) call(ctx context.Context, target Target, method, path string, body []byte) ([]byte, error) {

@@ -20,6 +20,8 @@ type Target struct {
 	// Revision identifies the index's Pod template. A report of another revision is void.
 	Revision string
 	Grants   []link.Grant
+	// BackupRequest is passed on until the index has answered it.
+	BackupRequest string
 }
 
 // Report is the outcome of talking to an index.

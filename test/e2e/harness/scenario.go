@@ -68,7 +68,7 @@ func New(t *testing.T) *Scenario {
 			describe(ctx, t, namespace.Name)
 			return
 		}
-		check(t, kube.Delete(ctx, namespace))
+		check(t, client.IgnoreNotFound(kube.Delete(ctx, namespace)))
 	})
 	return &Scenario{t: t, Namespace: namespace.Name, Kube: client.NewNamespacedClient(kube, namespace.Name)}
 }
