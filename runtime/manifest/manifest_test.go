@@ -2,6 +2,7 @@ package manifest_test
 
 import (
 	"encoding/json"
+	"net/netip"
 	"os/exec"
 	"reflect"
 	"strings"
@@ -37,6 +38,9 @@ spec:
   a2a: {versions: ["0.3", "1.0"]}
   mcp: {enabled: false, serverName: acme, allowedOrigins: [https://app.example]}
   rateLimits: {publicPerMinute: 60, burst: 2}
+  trustedProxies: [10.1.2.3/8]
+  access: KeyRequired
+  serviceKeys: [{name: ops, secretKeyRef: {name: keys, key: ops}, perMinute: 6000}]
   publicURL: https://scan.example/a/
 status: {conditions: [{type: Ready}]}
 ---
@@ -60,6 +64,9 @@ spec:
   sanctions: {urls: ["http://lists/a"], configMapRef: {name: lists}, refresh: 10m, staleAfter: 3d}
   labels: {urls: ["http://lists/b"], configMapRef: {name: tags}, refresh: 1d}
   screening: {minUSD: 2.5, minSharePercent: 0.5, serviceCounterparties: 50, servicePassSharePercent: 25, liveReadsPerMinute: 0}
+  watchlists: {maxRules: 1000000, allowedCIDRs: [10.0.0.0/24], deniedCIDRs: ["2001:db8::/32"]}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: keys}, data: {ops: MDEyMzQ1Njc4OWFiY2RlZgo=}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: tags}, data: {c.csv: rows}}
 ---
@@ -89,14 +96,17 @@ func check(t *testing.T, text string, wantIndex config.Index, wantFront config.F
 	}
 }
 
+func ranges(text string) []netip.Prefix { return []netip.Prefix{netip.MustParsePrefix(text)} }
+
 func TestDefaults(t *testing.T) {
 	base := chain.Spec{Name: "base"}
 	windows := "\uFEFF" + strings.ReplaceAll("---\n# only a comment\n---\n"+minimal+"---\n\n", "\n", "\r\n")
 	for _, text := range []string{minimal, windows} {
 		check(t, text, config.Index{
-			Networks:  []config.Network{{Spec: base, RPC: []config.Endpoint{{URL: "http://node"}}, History: 30 * day, StaleAfter: 5 * time.Minute}},
-			Sanctions: config.Sanctions{Lists: config.Lists{URLs: []string{resolve.OFACURL}, Refresh: time.Hour}, StaleAfter: 2 * day},
-			Screening: config.DefaultScreening,
+			Networks:   []config.Network{{Spec: base, RPC: []config.Endpoint{{URL: "http://node"}}, History: 30 * day, StaleAfter: 5 * time.Minute}},
+			Sanctions:  config.Sanctions{Lists: config.Lists{URLs: []string{resolve.OFACURL}, Refresh: time.Hour}, StaleAfter: 2 * day},
+			Screening:  config.DefaultScreening,
+			Watchlists: config.Watchlists{MaxRules: config.DefaultMaxRules},
 		}, config.Front{
 			PublicURL: "http://localhost:8080",
 			Networks:  []chain.Spec{base},
@@ -125,14 +135,19 @@ func TestEveryFieldReachesTheRuntime(t *testing.T) {
 		}, {
 			Spec: solana, RPC: []config.Endpoint{{URL: "http://sol"}}, History: 12 * time.Hour, StaleAfter: 5 * time.Minute, EveryBlock: true,
 		}},
-		Labels:    config.Lists{URLs: []string{"http://lists/b"}, Inline: map[string][]byte{"c.csv": []byte("rows")}, Refresh: day},
-		Screening: config.Screening{MinUSD: 2.5, MinShare: 0.005, ServiceCounterparties: 50, ServicePassShare: 0.25},
+		Labels:     config.Lists{URLs: []string{"http://lists/b"}, Inline: map[string][]byte{"c.csv": []byte("rows")}, Refresh: day},
+		Screening:  config.Screening{MinUSD: 2.5, MinShare: 0.005, ServiceCounterparties: 50, ServicePassShare: 0.25},
+		Watchlists: config.Watchlists{MaxRules: 1_000_000, AllowedCIDRs: ranges("10.0.0.0/24"), DeniedCIDRs: ranges("2001:db8::/32")},
 		Sanctions: config.Sanctions{StaleAfter: 3 * day, Lists: config.Lists{
 			URLs: []string{"http://lists/a"}, Inline: map[string][]byte{"a.txt": []byte("text"), "b.zip": []byte("PK")}, Refresh: 10 * time.Minute,
 		}},
 	}, config.Front{
-		PublicURL: "https://scan.example/a",
-		Networks:  []chain.Spec{solana, gnosis},
+		PublicURL:      "https://scan.example/a",
+		TrustedProxies: ranges("10.0.0.0/8"),
+		Keys: config.Keys{Required: true, Named: true, Service: []config.ServiceKey{
+			{Name: "ops", Hash: config.HashKey("0123456789abcdef"), PerMinute: 6000, Burst: 200},
+		}},
+		Networks: []chain.Spec{solana, gnosis},
 		Card: config.Card{
 			Name: "Acme", Description: "Screens.", Version: "2.0.0",
 			DocumentationURL: "https://acme.example/docs", IconURL: "https://acme.example/icon.png",
