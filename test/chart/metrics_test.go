@@ -40,19 +40,19 @@ func checkMetrics(t *testing.T, operatorURL string) {
 	served := string(r.Do(http.MethodGet, server.URL, nil).Body) + string(r.Do(http.MethodGet, operatorURL, nil).Body)
 
 	for _, query := range queries(t) {
-		var series string
+		var series strings.Builder
 		for _, name := range word.FindAllString(query, -1) {
 			if name[0] == '$' || strings.HasSuffix(name, "(") || name == "__name__" {
 				continue
 			}
 			found := regexp.MustCompile(`(?m)^` + name + `[{ ].*`).FindString(served)
-			if series += found; found == "" {
+			if series.WriteString(found); found == "" {
 				t.Errorf("nothing serves %s, of %s", name, query)
 			}
 		}
 		for _, match := range labelList.FindAllStringSubmatch(query, -1) {
 			for label := range strings.SplitSeq(match[1]+match[2], ", ") {
-				if !slices.Contains(targetLabels, label) && !strings.Contains(series, label+`="`) {
+				if !slices.Contains(targetLabels, label) && !strings.Contains(series.String(), label+`="`) {
 					t.Errorf("no metric of %s has the label %s", query, label)
 				}
 			}
