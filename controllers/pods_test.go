@@ -65,6 +65,7 @@ func TestIndexPodStuckOnABadRevisionIsReplaced(t *testing.T) {
 		return want(apierrors.IsNotFound(w.read("acme-index-0", &corev1.Pod{})), "the stuck Pod is still there")
 	}
 	w.eventually(replaced)
+	w.event("acme", "Normal", "PodReplaced", "acme-index-0")
 
 	pod := w.runIndexPod(good, podReady)
 	w.settle()

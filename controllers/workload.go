@@ -56,5 +56,5 @@ func indexProblem(s *appsv1.StatefulSet) error {
 		return nil
 	}
 	return waiting(v1alpha1.ReasonIndexRollingOut,
-		"Waiting for Pod %s-0. If this lasts, see its events and those of PersistentVolumeClaim %q.", s.Name, s.Name)
+		"Waiting for Pod %s-0. If this lasts, see its events and those of the StatefulSet and the PersistentVolumeClaim %q.", s.Name, s.Name)
 }
