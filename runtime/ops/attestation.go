@@ -66,10 +66,11 @@ func verifyAttestation(body []byte, key attest.PublicKey) (*Validity, error) {
 	} else if key == nil {
 		return nil, Refuse(NoKey, "this instance has no signing key; give the signer's as public_key")
 	}
-	if err := claim.Verify(key); err != nil {
-		return &Validity{Reason: err.Error()}, nil
+	validity := &Validity{Valid: true}
+	if why := claim.Verify(key); why != nil {
+		validity = &Validity{Reason: why.Error()}
 	}
-	return &Validity{Valid: true}, nil
+	return validity, nil
 }
 
 // attestParam is read by Signing, and never reaches a handler.

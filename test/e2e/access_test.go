@@ -109,7 +109,7 @@ func (c closedInstance) testProposal(t *testing.T, s *harness.Scenario) {
 		at                     time.Time
 	}
 	deliveries, suspect := make(chan delivery, 16), devnet.Account("suspect")
-	receiver := s.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	receiver := s.Serve(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		d := delivery{at: time.Now()}
 		if err := json.NewDecoder(r.Body).Decode(&d); err != nil || r.Header.Get("Webhook-Signature") == "" {
 			t.Errorf("an unsigned or unreadable alert (%v)", err)
