@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,7 @@ func (s *session) renderCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "render -f FILE", Short: "Print what the operator would make of a manifest, with no cluster", Args: cobra.NoArgs,
 		Example: "  kustomize build prod | kubectl scanner render -f -",
-		RunE:    func(*cobra.Command, []string) error { return s.render(files, operator) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return s.render(cmd.Context(), files, operator) },
 	}
 	cmd.Flags().StringSliceVarP(&files, "filename", "f", nil, "A manifest; - is standard input. Give it again for more")
 	cmd.Flags().StringVar(&operator.RuntimeImage, "runtime-image", version.RuntimeImage(), "The operator's default runtime image")
@@ -31,13 +32,13 @@ func (s *session) renderCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *session) render(files []string, operator render.Operator) error {
+func (s *session) render(ctx context.Context, files []string, operator render.Operator) error {
 	if len(files) == 0 {
 		return errors.New("give a manifest with -f FILE; -f - reads standard input")
 	}
 	var resources []metav1.Object
 	for _, name := range files {
-		found, err := s.resourcesIn(name)
+		found, err := s.resourcesIn(ctx, name)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -67,8 +68,8 @@ func (s *session) render(files []string, operator render.Operator) error {
 	return nil
 }
 
-func (s *session) resourcesIn(name string) ([]metav1.Object, error) {
-	file, err := s.open(name)
+func (s *session) resourcesIn(ctx context.Context, name string) ([]metav1.Object, error) {
+	file, err := s.open(ctx, name)
 	if err != nil {
 		return nil, err
 	}

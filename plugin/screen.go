@@ -41,7 +41,7 @@ func (s *session) screen(ctx context.Context, args []string, o screenOptions) er
 	if !ok {
 		return fmt.Errorf("--output must be table, csv or json, not %q", o.output)
 	}
-	rows, err := s.rowsOf(args[1:], o)
+	rows, err := s.rowsOf(ctx, args[1:], o)
 	if err != nil {
 		return err
 	}
@@ -72,13 +72,13 @@ func (s *session) screen(ctx context.Context, args []string, o screenOptions) er
 	return nil
 }
 
-func (s *session) rowsOf(addresses []string, o screenOptions) ([]*screening.Row, error) {
+func (s *session) rowsOf(ctx context.Context, addresses []string, o screenOptions) ([]*screening.Row, error) {
 	if (len(addresses) == 0) == (o.file == "") {
 		return nil, errors.New("after the instance's name, give either addresses or -f FILE; -f - reads standard input")
 	}
 	rows := screening.FromArguments(addresses)
 	if o.file != "" {
-		file, err := s.open(o.file)
+		file, err := s.open(ctx, o.file)
 		if err != nil {
 			return nil, err
 		}
@@ -98,9 +98,16 @@ func (s *session) rowsOf(addresses []string, o screenOptions) ([]*screening.Row,
 }
 
 // open takes "-" for standard input.
-func (s *session) open(name string) (io.ReadCloser, error) {
-	if name == "-" {
-		return io.NopCloser(s.In), nil
+func (s *session) open(ctx context.Context, name string) (io.ReadCloser, error) {
+	if name != "-" {
+		return os.Open(name)
 	}
-	return os.Open(name)
+	// A read of standard input cannot be interrupted, but one of a pipe can.
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })
+	go func() {
+		_, err := io.Copy(w, s.In)
+		w.CloseWithError(err)
+	}()
+	return r, nil
 }

@@ -4,16 +4,17 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/httpstream"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
@@ -39,15 +40,18 @@ func (s *session) tunnel(ctx context.Context, c *cluster, instance *v1alpha1.Sca
 		return "", err
 	}
 	go func() {
-		for <-lost; pause(ctx, time.Second/4); {
+		var told string
+		for <-lost; pause(ctx, time.Second/2); {
 			if _, lost, err := open(port); err == nil {
+				told = ""
 				<-lost
-			} else {
-				pause(ctx, time.Second)
+			} else if err.Error() != told && ctx.Err() == nil {
+				told = err.Error()
+				s.note("Lost the front, and will keep trying: %s", told)
 			}
 		}
 	}()
-	return fmt.Sprintf("http://%s:%d", loopback, port), nil
+	return "http://" + net.JoinHostPort(loopback, fmt.Sprint(port)), nil
 }
 
 // pause reports whether ctx outlasted the wait.
@@ -93,8 +97,8 @@ func portForward(ctx context.Context, config *rest.Config, pod *corev1.Pod, port
 		return 0, nil, fmt.Errorf("the front %q has no port named http", pod.Name)
 	}
 	ready, lost := make(chan struct{}), make(chan struct{})
-	forward, err := portforward.NewOnAddresses(dialer, []string{loopback}, []string{fmt.Sprintf("%d:%d", port, served[at].ContainerPort)},
-		ctx.Done(), ready, io.Discard, io.Discard)
+	forward, err := portforward.NewOnAddressesForStreamingWithContext(ctx, dialer, []string{loopback}, []string{fmt.Sprintf("%d:%d", port, served[at].ContainerPort)},
+		ready, io.Discard, io.Discard)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -128,10 +132,10 @@ func dialerOf(config *rest.Config, pod *corev1.Pod) (httpstream.Dialer, error) {
 	if err != nil {
 		return nil, err
 	}
-	websocket, err := portforward.NewSPDYOverWebsocketDialer(url, config)
+	websocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(url, config)
 	if err != nil {
 		return nil, err
 	}
-	return portforward.NewFallbackDialer(websocket, spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, url),
+	return portforward.NewFallbackDialerForStreaming(websocket, spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, url),
 		func(err error) bool { return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err) }), nil
 }
