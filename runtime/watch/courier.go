@@ -34,6 +34,8 @@ const (
 	longestRetry   = time.Hour
 	// longestPause is the wait between tries at a receiver that takes nothing, however much is owed to it.
 	longestPause = time.Minute
+	// deadAfter is the run of refusals from which alerts that are past giveUpAfter get no try of their own.
+	deadAfter = 4
 	// A tenant has this many requests under way at most, and apart from those, to receivers that failed last time.
 	healthySlots, failingSlots = 256, 16
 )
@@ -150,6 +152,10 @@ func (c *courier) work(ctx context.Context, name string, wake chan struct{}) {
 			}
 		case r == nil:
 			err = c.store.WriteSoon(tenant.Changes{key: nil})
+		case failures >= deadAfter && time.Since(d.Alert.Created) > giveUpAfter:
+			// A dead receiver gets one try a minute, so a busier queue would otherwise grow for ever.
+			c.log.Info("giving up on a webhook", "tenant", d.Tenant, "rule", r.ID, "alert", d.Alert.ID, "cause", "it keeps failing")
+			err = c.store.WriteSoon(tenant.Changes{key: nil})
 		case time.Now().Before(d.Due):
 			pause(ctx, time.Until(d.Due), wake)
 		default:
@@ -191,7 +197,7 @@ func (c *courier) attempt(ctx context.Context, key string, d *delivery, r *Rule,
 	switch {
 	case refusal == nil:
 	case ctx.Err() != nil:
-		return false, nil
+		return false, nil //nolint:nilerr // a stop is no failure, and leaves the delivery as it is
 	case d.Attempts > 0 && time.Since(d.Alert.Created) > giveUpAfter:
 		c.log.Info("giving up on a webhook", "tenant", d.Tenant, "rule", r.ID, "alert", d.Alert.ID, "cause", refusal.Error())
 	default:

@@ -34,7 +34,8 @@ func (s *scanner) step(ctx context.Context) error {
 	}
 	defer view.Close()
 	state := view.State()
-	if !state.Started {
+	// A restored index has no grants until the controller finds it, and may catch up sooner. The mark waits for them.
+	if !state.Started || !s.admitsAny() {
 		return nil
 	}
 	var mark *uint64
@@ -77,14 +78,21 @@ func (s *scanner) firstMark(state *store.State) uint64 {
 // readyAfter gives the final blocks after the mark, up to the first that has yet to be read.
 func (s *scanner) readyAfter(state *store.State, mark uint64) chain.Range {
 	ready := chain.Range{From: mark + 1, To: state.Final.Number}
-	for _, t := range s.network.Tokens {
-		for _, gap := range slices.Concat(state.MissingTransfers(t), state.MissingActs(t)) {
-			if gap.To > mark {
-				ready = ready.Intersect(chain.Between(0, gap.From))
-			}
+	for _, gap := range s.unread(state) {
+		if gap.To > mark {
+			ready = ready.Intersect(chain.Between(0, gap.From))
 		}
 	}
 	return ready
+}
+
+// unread gives the blocks that have yet to be read for some token, those past the tip included.
+func (s *scanner) unread(state *store.State) []chain.Range {
+	gaps := []chain.Range{chain.Since(state.Tip.Number + 1)}
+	for _, t := range s.network.Tokens {
+		gaps = append(append(gaps, state.MissingTransfers(t)...), state.MissingActs(t)...)
+	}
+	return gaps
 }
 
 // fireFinal stores the alerts of some of the blocks with the mark after them, and returns that.
@@ -126,14 +134,14 @@ func (s *scanner) firePending(ctx context.Context, view store.View, blocks chain
 		return err
 	}
 	var firings []firing
-	changes, state := tenant.Changes{}, view.State()
+	changes, unread := tenant.Changes{}, s.unread(view.State())
 	err = tenant.Scan(s.store, tenant.Prefix(openOn(s.network.ID)), func(key string, told *firing) bool {
 		if i := slices.IndexFunc(present, func(f firing) bool { return s.openKey(f) == key }); i >= 0 {
 			present = slices.Delete(present, i, i+1)
-		} else if r, admitted := s.rule(told.Tenant, told.Alert.RuleID); r == nil || !admitted {
+		} else if !s.stillWatches(told) {
 			changes[key] = nil
-		} else if told.Alert.BlockNumber <= state.Tip.Number {
-			// A rollback goes deeper than its reorg, so an event is gone only once its block has been read again.
+		} else if !slices.ContainsFunc(unread, func(gap chain.Range) bool { return gap.Has(told.Alert.BlockNumber) }) {
+			// A rollback goes deeper than its reorg, and the tip may then jump, so an event is gone only once its block has been read again.
 			changes[key], firings = nil, append(firings, told.as(Retracted))
 		}
 		return true
@@ -147,6 +155,20 @@ func (s *scanner) firePending(ctx context.Context, view store.View, blocks chain
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	return s.record(firings, changes)
+}
+
+// stillWatches reports whether an alert's event would be matched now. If not, its absence says nothing of the chain.
+func (s *scanner) stillWatches(f *firing) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.rules[f.Tenant][f.Alert.RuleID] != nil && slices.Contains(s.admitted[f.Tenant], s.network.ID) &&
+		slices.ContainsFunc(s.network.Tokens, func(t *chain.Token) bool { return t.Symbol == f.Alert.Token })
+}
+
+func (s *scanner) admitsAny() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.admitted) > 0
 }
 
 func (s *scanner) hasRules() bool {
