@@ -60,7 +60,8 @@ func (n *node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	n.calls.Add(int64(len(calls)))
 	kept, _ := answers.Get().(*[]byte)
 	defer answers.Put(kept)
-	out := append((*kept)[:0], '[')
+	out := (*kept)[:0]
+	out = append(out, '[')
 	for _, c := range calls {
 		out = append(n.answer(fmt.Appendf(out, `{"jsonrpc":"2.0","id":%s,"result":`, c.ID), c), "},"...)
 	}

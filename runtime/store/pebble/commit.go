@@ -28,7 +28,7 @@ func (l *ledger) Commit(ctx context.Context, events *chain.Events, state *store.
 	if err != nil {
 		return err
 	}
-	pairs := append(add.volumes, pair{[]byte{tagState}, stateValue})
+	pairs := append([]pair{{[]byte{tagState}, stateValue}}, add.volumes...)
 	pairs = actTable.appendPairs(pairs, l.format, events.Acts)
 	pairs = approvalTable.appendPairs(pairs, l.format, events.Approvals)
 	pairs = stepTable.appendPairs(pairs, l.format, events.Steps)
