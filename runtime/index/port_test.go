@@ -53,7 +53,7 @@ func TestARestartKeepsLedgerListAndGrants(t *testing.T) {
 	r.Stop()
 	n.SetHook(func(devnet.Call) devnet.Fault { return devnet.Fault{Status: http.StatusBadGateway} })
 
-	r.Link = false
+	r.KeepGrants = true
 	r = rig.Start(t, r.Options)
 	r.Get("/v1/addresses/"+chain.EVM.Format(bob)+"/risk").Want("tier", "high", "direct_usd", 50)
 	r.Do(http.MethodPost, r.IndexURL+link.CallPath, `{"op": "list-networks"}`, "Authorization", "Bearer "+rig.Credential).Want("items.*.slug", "[ethereum]")

@@ -37,6 +37,8 @@ type Options struct {
 	Sanctions, Labels *List
 	// Link makes the front reach the index through its port, as in a cluster.
 	Link bool
+	// KeepGrants leaves a restarted index with the grants that it stored, as when the operator is down.
+	KeepGrants bool
 	// Dir holds the index's data. Give the Dir of a stopped rig to restart it.
 	Dir string
 	// Index and Front may change the settings before they are used.
@@ -145,9 +147,15 @@ func (r *Rig) newFront(log logr.Logger) http.Handler {
 	for _, n := range cfg.Networks {
 		grant.Networks = append(grant.Networks, n.Name)
 	}
-	if r.Caller = r.Running.Sole(grant); r.Link {
-		r.Grant(grant)
+	if r.Link {
+		if !r.KeepGrants {
+			r.Grant(grant)
+		}
 		r.Caller = call.NewClient(r.IndexURL, Credential)
+	} else {
+		// As under `scanner serve`, no credential opens the index's port.
+		grant.CredentialHash = ""
+		r.Caller = r.Running.Sole(grant)
 	}
 	handler, err := front.New(cfg, r.Caller, log)
 	if err != nil {
