@@ -86,7 +86,6 @@ func TestAnswers(t *testing.T) {
 
 // badValues holds, for each parameter, the contract's code and values that earn it. The empty one does too.
 var badValues = map[string][]string{
-	"attest":             {"bad_request", "maybe"},
 	"attest":             {"bad_request", "perhaps"},
 	"chain":              {"invalid_chain", "0x1", "base", "mars", "1.0"},
 	"address":            {"invalid_address", "0x12", "alice", "TTkHW4ak7CQYHsYXuCuuQUJYyAdb7Rkyce"},
