@@ -37,13 +37,17 @@ type Schedule struct {
 // retryAfter is the wait after a failed backup.
 const retryAfter = 5 * time.Minute
 
+const checkpointFolder = "checkpoint"
+
 // Open reads what the volume remembers of its backups.
 func Open(o Options) (*Schedule, error) {
 	r, err := readRecord(o.Dir)
 	if err != nil {
 		return nil, err
 	}
-	return &Schedule{Options: o, record: *r, request: r.Last.Request, wake: make(chan struct{}, 1)}, r.write(o.Dir)
+	s := &Schedule{Options: o, record: *r, request: r.Last.Request, wake: make(chan struct{}, 1)}
+	// The links of a checkpoint that a crash left would keep pruned tables on the disk.
+	return s, errors.Join(os.RemoveAll(filepath.Join(o.Dir, checkpointFolder)), r.write(o.Dir))
 }
 
 // Status tells how the last backup went.
@@ -99,11 +103,8 @@ func (s *Schedule) Run(ctx context.Context) {
 }
 
 func (s *Schedule) backUp(ctx context.Context, r *record) (err error) {
-	copied, started := filepath.Join(s.Dir, "checkpoint"), time.Now()
+	copied, started := filepath.Join(s.Dir, checkpointFolder), time.Now()
 	defer func() { err = errors.Join(err, os.RemoveAll(copied)) }()
-	if err := os.RemoveAll(copied); err != nil {
-		return err
-	}
 	if err := s.Checkpoint(copied); err != nil {
 		return err
 	}

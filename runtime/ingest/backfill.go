@@ -27,6 +27,7 @@ type pace struct {
 	tried           bool
 	// restsUntil keeps a failing stage from holding up those after it.
 	restsUntil time.Time
+	failures   int
 }
 
 const firstJobSize = 256
@@ -48,8 +49,11 @@ func (b *backfiller) step(ctx context.Context) (bool, error) {
 		b.buffer = result.Transfers
 		err = b.store(ctx, j, result)
 	}
-	b.release(j, result, time.Since(started), err)
-	return true, err
+	if failures := b.release(j, result, time.Since(started), err); ctx.Err() == nil {
+		// Failures are the stage's, whichever backfiller meets them.
+		b.noteProblem(j.stage.String(), err, failures)
+	}
+	return true, nil
 }
 
 func (b *backfiller) store(ctx context.Context, j *job, result *source.Result) error {
@@ -102,15 +106,17 @@ func (l *Loop) claim() *job {
 }
 
 // release sizes the stage's next job so that it ends a little before a fetch would stop by itself.
-func (l *Loop) release(j *job, result *source.Result, took time.Duration, err error) {
+func (l *Loop) release(j *job, result *source.Result, took time.Duration, err error) (failures int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.claims, j)
 	p := &l.paces[j.stage]
 	if err != nil {
-		p.restsUntil = time.Now().Add(l.poll / 8)
-		return
+		p.failures++
+		p.restsUntil = time.Now().Add(l.backoff(p.failures))
+		return p.failures
 	}
+	p.failures = 0
 	blocks := float64(result.Through - j.query.Blocks.From + 1)
 	p.blocks, p.seconds = 0.9*p.blocks+blocks, 0.9*p.seconds+took.Seconds()
 	filled := max(float64(result.Len())/source.EnoughEvents, took.Seconds()/source.EnoughTime.Seconds(), 1.0/16)
@@ -118,4 +124,5 @@ func (l *Loop) release(j *job, result *source.Result, took time.Duration, err er
 	if size := uint64(max(0.95*blocks/filled, 1)); size > p.size || filled > 0.95 {
 		p.size = size
 	}
+	return 0
 }

@@ -9,15 +9,17 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/source"
+	"github.com/scanner-operator/scanner-operator/runtime/source/rpc"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
 // follower moves the tip. It alone writes blocks that are not final.
 type follower struct {
 	*Loop
-	final      chain.Header
-	finalAt    time.Time
-	hasResumed bool
+	final        chain.Header
+	finalAt      time.Time
+	hasResumed   bool
+	rolledBackAt time.Time
 }
 
 const (
@@ -245,6 +247,11 @@ func (f *follower) unwind(ctx context.Context, s *store.State) error {
 }
 
 func (f *follower) rollBack(ctx context.Context, to chain.Header) error {
+	// Endpoints that disagree about a block would otherwise have it read again as fast as they answer.
+	if err := rpc.Sleep(ctx, time.Until(f.rolledBackAt.Add(f.poll))); err != nil {
+		return err
+	}
+	f.rolledBackAt = time.Now()
 	return f.write(func(s *store.State) error {
 		f.Log.Info("rolling back", "from", s.Tip.Number, "to", to.Number)
 		s.Tip = to

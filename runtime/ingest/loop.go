@@ -110,7 +110,7 @@ func (l *Loop) repeat(ctx context.Context, part string, step func(context.Contex
 			return
 		case err != nil:
 			failures++
-			wait, wake = rpc.Backoff(l.poll/8, 15*l.poll, failures), nil
+			wait, wake = l.backoff(failures), nil
 			l.noteProblem(part, err, failures)
 		case failures > 0 || more:
 			failures = 0
@@ -126,6 +126,8 @@ func (l *Loop) repeat(ctx context.Context, part string, step func(context.Contex
 		}
 	}
 }
+
+func (l *Loop) backoff(failures int) time.Duration { return rpc.Backoff(l.poll/8, 15*l.poll, failures) }
 
 // Changed returns a channel that is closed by the next write.
 func (l *Loop) Changed() <-chan struct{} {

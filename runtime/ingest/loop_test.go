@@ -222,3 +222,18 @@ func TestATenBlockPlanIsCalledSlow(t *testing.T) {
 	r.start()
 	r.await("the warning", func() bool { return r.progress().Reason == "SlowBackfill" })
 }
+
+func TestOneRangeThatKeepsFailingIsReported(t *testing.T) {
+	r := newRig(t, devnet.Options{})
+	r.mine(50)
+	r.node.SetHook(func(c devnet.Call) devnet.Fault {
+		if c.Method == "eth_getLogs" && c.From <= firstMined+20 && firstMined+20 <= c.To {
+			return devnet.Fault{Error: &devnet.Error{Code: -32000, Message: "missing trie node"}}
+		}
+		return devnet.Fault{}
+	})
+	r.start()
+	r.await("the report", func() bool { return r.progress().Reason == "RPCFailing" })
+	r.node.SetHook(nil)
+	r.expectChain()
+}

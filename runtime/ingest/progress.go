@@ -97,7 +97,13 @@ func (l *Loop) explain(p *store.Progress, complete, listed bool) (reason, advice
 	if l.paused() && !p.Synced {
 		return "DiskFull", "Ingest rests because the volume is nearly full. Raise storage.size, or shorten history."
 	}
-	for _, part := range [...]string{"head", "upkeep", "backfill"} {
+	parts := []string{"head", "upkeep"}
+	for _, stage := range p.Stages {
+		if stage.Missing > 0 {
+			parts = append(parts, stage.Name)
+		}
+	}
+	for _, part := range parts {
 		if trouble := l.problems[part]; trouble.failures >= lastingFailures && !p.Synced {
 			return explainError(trouble.err)
 		}
