@@ -57,11 +57,12 @@ func New(cfg config.Front) (*Gate, error) {
 
 // pass is what the gate knows of one request.
 type pass struct {
-	gate    *Gate
-	header  http.Header
-	keyed   bool
-	account uint64
-	limit   share.Limit
+	gate   *Gate
+	header http.Header
+	keyed  bool
+	// client is the same on every protocol, and account is one of its budgets.
+	client, account uint64
+	limit           share.Limit
 }
 
 type passKey struct{}
@@ -70,7 +71,7 @@ type passKey struct{}
 // costs its sender's address, and a caller with a revoked key takes nothing from one with a good key.
 func (g *Gate) identify(w http.ResponseWriter, r *http.Request, budget Budget) *pass {
 	p := &pass{gate: g, header: w.Header(), limit: g.public}
-	name := append(append(make([]byte, 0, 160), g.salt...), byte(budget))
+	name := append(make([]byte, 0, 160), g.salt...)
 	if key := keyOf(r, g.keys.Service); key != nil {
 		p.keyed, p.limit = true, share.Limit{PerMinute: key.PerMinute, Burst: key.Burst}
 		name = append(append(name, '/'), key.Name...)
@@ -78,7 +79,8 @@ func (g *Gate) identify(w http.ResponseWriter, r *http.Request, budget Budget) *
 		name = clientOf(r, g.proxies).AppendTo(name)
 	}
 	sum := sha256.Sum256(name)
-	p.account = binary.BigEndian.Uint64(sum[:])
+	p.client = binary.BigEndian.Uint64(sum[:])
+	p.account = p.client + uint64(budget)
 	return p
 }
 
