@@ -9,8 +9,11 @@ import (
 	"io"
 	"net/http"
 	"runtime/debug"
+	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
 
 	"github.com/scanner-operator/scanner-operator/runtime/front/meter"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
@@ -29,10 +32,15 @@ var retryAfter = map[ops.Code]int{ops.Timeout: 5, ops.SnapshotPending: 60, ops.R
 type Invoker struct {
 	caller ops.Caller
 	log    logr.Logger
+	// Anyone may ask for readiness, with no key and no budget. These keep that from flooding the index or the log.
+	probes   singleflight.Group
+	probeLog rate.Sometimes
 }
 
 // New returns an Invoker that logs the failures whose text it withholds from clients.
-func New(caller ops.Caller, log logr.Logger) *Invoker { return &Invoker{caller: caller, log: log} }
+func New(caller ops.Caller, log logr.Logger) *Invoker {
+	return &Invoker{caller: caller, log: log, probeLog: rate.Sometimes{Interval: time.Second}}
+}
 
 // Call returns an answer or a refusal.
 func (i *Invoker) Call(ctx context.Context, requestID string, call ops.Call) (ops.Answer, *ops.Error) {
@@ -72,11 +80,14 @@ func KeepsStatus(refusal *ops.Error) bool {
 
 // Ready reports whether the store can be reached. The reason may name internal addresses, so it is only logged.
 func (i *Invoker) Ready(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, ops.ReadDeadline)
-	defer cancel()
-	err := i.caller.Ready(ctx)
+	_, err, _ := i.probes.Do("", func() (any, error) {
+		// Others wait for this answer, so it does not end with its own client.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ops.ReadDeadline)
+		defer cancel()
+		return nil, i.caller.Ready(ctx)
+	})
 	if err != nil {
-		i.log.Info("Not ready", "reason", err.Error())
+		i.probeLog.Do(func() { i.log.Info("Not ready", "reason", err.Error()) })
 	}
 	return err == nil
 }
