@@ -30,8 +30,8 @@ type TokenTotal struct {
 
 // InOut is both sides of an address's transfers.
 type InOut struct {
-	In       string `json:"in"`
-	Out      string `json:"out"`
+	In       string `json:"in" jsonschema:"Received, in minor units."`
+	Out      string `json:"out" jsonschema:"Paid, in minor units."`
 	CountIn  uint64 `json:"count_in"`
 	CountOut uint64 `json:"count_out"`
 }

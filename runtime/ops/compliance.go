@@ -33,10 +33,10 @@ type Warnings struct {
 type Freeze struct {
 	TokenRef
 	Status              screen.FreezeStatus `json:"status" jsonschema:"frozen, seized, clear or unknown."`
-	FreezeLogBackfilled bool                `json:"freeze_log_backfilled"`
+	FreezeLogBackfilled bool                `json:"freeze_log_backfilled" jsonschema:"True once the token's past freezes have all been read."`
 	Coverage            string              `json:"coverage" jsonschema:"What the status rests on: freeze_log, live, partial or unknown_method."`
 	FrozenUSD6          string              `json:"frozen_usd6,omitempty" jsonschema:"The frozen balance in millionths of a dollar; absent if it was not read."`
-	FrozenAsOfBlock     uint64              `json:"frozen_asof_block,omitempty"`
+	FrozenAsOfBlock     uint64              `json:"frozen_asof_block,omitempty" jsonschema:"The block that frozen_usd6 is as of."`
 	TxHash              string              `json:"tx_hash,omitempty" jsonschema:"The newest act on the address."`
 }
 

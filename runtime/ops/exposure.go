@@ -31,9 +31,9 @@ type ChainExposure struct {
 type Taint struct {
 	ClosestHop          *int     `json:"closest_hop" jsonschema:"Hops from the nearest root: 0 if listed, null if none was found."`
 	Fraction            *float64 `json:"fraction" jsonschema:"The tainted share of inflow, from 0 to 1."`
-	TaintedUSD          *string  `json:"tainted_usd"`
-	DirectUSD           *string  `json:"direct_usd"`
-	InflowUSD           *string  `json:"inflow_usd"`
+	TaintedUSD          *string  `json:"tainted_usd" jsonschema:"Inflow traced to roots, directly or through others."`
+	DirectUSD           *string  `json:"direct_usd" jsonschema:"The part of tainted_usd that came straight from roots."`
+	InflowUSD           *string  `json:"inflow_usd" jsonschema:"The inflow that fraction is a share of."`
 	SentToSanctionedUSD *string  `json:"sent_to_sanctioned_usd"`
 	Paths               []Path   `json:"paths" jsonschema:"The largest tainted inflows, the direct ones first."`
 	SentPaths           []Path   `json:"sent_paths" jsonschema:"The largest payments to listed addresses."`
@@ -43,7 +43,7 @@ type Taint struct {
 
 // Path is transfers that lead from a root to the address, in order, or from the address to a listed one.
 type Path struct {
-	Root       Party      `json:"root"`
+	Root       Party      `json:"root" jsonschema:"The sanctioned address, hack, drainer or mixer at the far end."`
 	Hops       int        `json:"hops"`
 	TaintedUSD string     `json:"tainted_usd"`
 	Transfers  []Transfer `json:"transfers"`

@@ -26,7 +26,7 @@ func eventOf(n *screen.Network, at *chain.At) Event {
 // Act is an issuer's freeze, unfreeze or seizure.
 type Act struct {
 	Action  string `json:"action" jsonschema:"freeze, unfreeze or seize."`
-	Subject string `json:"subject"`
+	Subject string `json:"subject" jsonschema:"The address that was acted on."`
 	TokenRef
 	Chain
 	Event
@@ -37,14 +37,14 @@ type Act struct {
 type Proposal struct {
 	ProposalID string                `json:"proposal_id"`
 	Action     string                `json:"action" jsonschema:"freeze, unfreeze or seize."`
-	Target     string                `json:"target"`
+	Target     string                `json:"target" jsonschema:"The address that the act is aimed at."`
 	Status     screen.ProposalStatus `json:"status" jsonschema:"pending, executed, failed, revoked, superseded or stale."`
 	TokenRef
 	Chain
 	Event
-	Confirmations int    `json:"confirmations"`
-	Required      uint8  `json:"required"`
-	Execution     *Event `json:"execution"`
+	Confirmations int    `json:"confirmations" jsonschema:"How many of the multisig's owners have signed."`
+	Required      uint8  `json:"required" jsonschema:"How many signatures carry it out."`
+	Execution     *Event `json:"execution" jsonschema:"Where the multisig ran it; null if it has not."`
 }
 
 // Logs says how complete the freeze logs behind an answer are.

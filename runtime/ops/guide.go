@@ -25,7 +25,7 @@ type GuideItem struct {
 
 // GuideEvent is an event, or on Solana an instruction, that tells of an act.
 type GuideEvent struct {
-	Action    string `json:"action"`
+	Action    string `json:"action" jsonschema:"freeze, unfreeze or seize."`
 	Signature string `json:"signature"`
 }
 

@@ -27,7 +27,7 @@ type Risk struct {
 type Rating struct {
 	Tier     screen.Tier  `json:"tier" jsonschema:"severe, high, medium, unknown, low or none, from the gravest down."`
 	Reasons  []string     `json:"reasons" jsonschema:"Each finding: sanctioned, frozen, seized, direct_exposure, paid_sanctioned, small_direct_exposure, indirect_exposure, adverse_label, freeze_proposed, frozen_elsewhere or negligible_exposure."`
-	Exposure screen.Level `json:"exposure"`
+	Exposure screen.Level `json:"exposure" jsonschema:"sanctioned, direct, indirect, negligible, none or unknown."`
 }
 
 // ChainRisk is one network's part in a Risk.

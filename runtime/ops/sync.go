@@ -16,7 +16,7 @@ type SyncStatus struct {
 	FinalizedBlock   *uint64     `json:"finalized_block"`
 	IndexedFrom      *uint64     `json:"indexed_from" jsonschema:"Every transfer from this block up to indexed_block is stored."`
 	IndexedBlock     *uint64     `json:"indexed_block"`
-	LagBlocks        *uint64     `json:"lag_blocks"`
+	LagBlocks        *uint64     `json:"lag_blocks" jsonschema:"head_block less indexed_block."`
 	FreshnessSeconds *int64      `json:"freshness_seconds" jsonschema:"The age of the newest transfer."`
 	Synced           bool        `json:"synced" jsonschema:"At the head, with the list loaded and every backfill and search done."`
 	State            string      `json:"state" jsonschema:"One word on how things stand, such as Synced, Backfilling or RPCFailing."`

@@ -30,7 +30,7 @@ type Graph struct {
 // Node is an address of a graph.
 type Node struct {
 	Party
-	Hop     int     `json:"hop"`
+	Hop     int     `json:"hop" jsonschema:"Steps from the start, which is 0."`
 	Score   float64 `json:"score" jsonschema:"The start's 1, shared out along each address's edges by value."`
 	Stopped string  `json:"stopped,omitempty" jsonschema:"Why the walk did not go on from here: service, attributed or sanctioned."`
 }
@@ -42,7 +42,7 @@ type Edge struct {
 	Amount    string `json:"amount" jsonschema:"In minor units."`
 	Decimals  uint8  `json:"decimals"`
 	Token     string `json:"token"`
-	Count     uint64 `json:"count"`
+	Count     uint64 `json:"count" jsonschema:"How many transfers."`
 }
 
 func (g *Graph) partial() bool { return g.DegradedReason != "" }
