@@ -68,20 +68,22 @@ func keysLoaded(conditionType, whenLoaded string, problems ...error) metav1.Cond
 // or in the set keeps a revoked key alive.
 func (r *instanceReconciler) rekey(ctx context.Context, instance *v1alpha1.ScannerInstance, keys config.Keys) error {
 	var running appsv1.Deployment
-	err := r.client.Get(ctx, client.ObjectKey{Namespace: instance.Namespace, Name: render.Front.Name(instance.Name)}, &running)
+	err := r.live.Get(ctx, client.ObjectKey{Namespace: instance.Namespace, Name: render.Front.Name(instance.Name)}, &running)
 	if err != nil || !metav1.IsControlledBy(&running, instance) {
 		return client.IgnoreNotFound(err)
 	}
-	name, image := render.RunningFront(&running)
 	var secret corev1.Secret
-	if err := r.live.Get(ctx, client.ObjectKey{Namespace: instance.Namespace, Name: name}, &secret); err != nil {
+	if err := r.live.Get(ctx, client.ObjectKey{Namespace: instance.Namespace, Name: render.FrontSecret(&running)}, &secret); err != nil {
 		return fmt.Errorf("read the running fronts' settings: %w", err)
 	}
 	settings, err := render.FrontSettings(&secret)
 	if err != nil || reflect.DeepEqual(settings.Keys, keys) {
 		return err
 	}
-	workload := resolve.FrontWorkload(instance.Spec, image)
-	settings.Keys, workload.Image = keys, image
-	return applyChildren(ctx, r.children, instance, render.FrontOf(instance, settings, workload), &running)
+	settings.Keys = keys
+	front, err := render.Reconfigured(instance, &running, settings)
+	if err != nil {
+		return err
+	}
+	return applyChildren(ctx, r.children, instance, front, &appsv1.Deployment{})
 }

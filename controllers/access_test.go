@@ -7,12 +7,14 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
@@ -109,4 +111,35 @@ func TestSigningKeyConditions(t *testing.T) {
 	var index json.RawMessage
 	w.settings(get[appsv1.StatefulSet](w, "acme-index").Spec.Template, &index)
 	w.must(want(!bytes.Contains(index, []byte(base64.StdEncoding.EncodeToString(key.Seed()))), "the index has the key"))
+}
+
+func TestAKeyIsRevokedWhileThePodSettingsAreRefused(t *testing.T) {
+	const (
+		sound   = twoKeys + ", replicas: 2, scheduling: {tolerations: [{operator: Exists}]}, resources: {limits: {memory: 1Gi}}"
+		refused = twoKeys + ", resources: {requests: {memory: 2Gi}, limits: {memory: 1Gi}}"
+	)
+	for name, networks := range map[string]string{"alone": inline, "beside no set": "networkSetRef: {name: absent}"} {
+		t.Run(name, func(t *testing.T) {
+			w := newRunningWorld(t)
+			w.applyKeys(map[string][]byte{"a": []byte(keyA), "b": []byte(keyB)})
+			w.serve("acme", inline+", "+sound)
+			before := get[appsv1.Deployment](w, "acme-front")
+			w.apply(instanceKind, "acme", networks+", "+refused)
+			w.settle()
+			w.applyKeys(map[string][]byte{"b": []byte(keyB)})
+			w.awaitKeys(keyB)
+			w.settle()
+
+			after := get[appsv1.Deployment](w, "acme-front")
+			rekeyed := after.Spec.Template.DeepCopy()
+			after.Spec.Template.Annotations, after.Spec.Template.Spec.Volumes = before.Spec.Template.Annotations, before.Spec.Template.Spec.Volumes
+			w.must(want(equality.Semantic.DeepEqual(before.Spec, after.Spec) && maps.Equal(before.Annotations, after.Annotations),
+				"more than the keys changed: %v", after))
+
+			w.apply(instanceKind, "acme", inline+", "+sound)
+			w.startFront("acme")
+			w.ready("acme")
+			w.must(want(equality.Semantic.DeepEqual(rekeyed, &get[appsv1.Deployment](w, "acme-front").Spec.Template), "the fronts were replaced twice"))
+		})
+	}
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/controllers/render"
@@ -21,8 +23,7 @@ import (
 // callers with no key thus never exposes the old, open fronts.
 func (r *instanceReconciler) expose(ctx context.Context, instance *v1alpha1.ScannerInstance, served bool) error {
 	progress := &instance.Status.Progress
-	last := meta.FindStatusCondition(progress.Conditions, v1alpha1.ConditionExposed)
-	held := !served && (last == nil || last.Reason == v1alpha1.ReasonAwaitingFronts)
+	held := !served && !r.hadRoute(ctx, instance)
 
 	var first error
 	for _, route := range render.Routes(instance) {
@@ -47,6 +48,20 @@ func (r *instanceReconciler) expose(ctx context.Context, instance *v1alpha1.Scan
 		meta.RemoveStatusCondition(&progress.Conditions, v1alpha1.ConditionExposed)
 	}
 	return first
+}
+
+// hadRoute reports whether the last pass left the instance with a route.
+func (r *instanceReconciler) hadRoute(ctx context.Context, instance *v1alpha1.ScannerInstance) bool {
+	switch last := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionExposed); {
+	case last == nil, last.Reason == v1alpha1.ReasonAwaitingFronts, last.Reason == v1alpha1.ReasonKindNotInstalled:
+		return false
+	case last.Reason == v1alpha1.ReasonNotCreated: // also the reason where only an edit of a route was refused
+		return slices.ContainsFunc(render.Routes(instance), func(route render.Extra) bool {
+			child, key := objectOf(route.Kind), client.ObjectKey{Namespace: instance.Namespace, Name: route.Name}
+			return r.installed(route.Kind) && r.client.Get(ctx, key, child) == nil && metav1.IsControlledBy(child, instance)
+		})
+	}
+	return true
 }
 
 // routeStatus is what the operator reads of an Ingress or an HTTPRoute.

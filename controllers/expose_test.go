@@ -152,3 +152,24 @@ func TestForeignIngressIsNeitherPrunedNorTakenOver(t *testing.T) {
 	w.notReady("acme", stalled, v1alpha1.ReasonNameConflict, `Ingress "acme-front"`)
 	w.hasSpec(render.IngressKind, "acme-front", "{rules: [{host: own.example}]}")
 }
+
+func TestARouteThatWasNeverCreatedStillWaitsForTheFronts(t *testing.T) {
+	for reason, failing := range map[string]string{
+		v1alpha1.ReasonKindNotInstalled: byGateway,
+		v1alpha1.ReasonNotCreated:       behindProxy + `, expose: {host: scan.example, ingress: {annotations: {"not a key": a}}}`,
+	} {
+		t.Run(reason, func(t *testing.T) {
+			w := newRunningWorld(t)
+			w.apply(instanceKind, "acme", failing)
+			w.startIndex("acme")
+			w.startFront("acme")
+			w.exposed(metav1.ConditionFalse, reason)
+
+			w.apply(instanceKind, "acme", byIngress+", access: KeyRequired")
+			w.exposed(metav1.ConditionFalse, v1alpha1.ReasonAwaitingFronts)
+			w.gone(render.IngressKind, "acme-front") // the old fronts ask for no key
+			w.startFront("acme")
+			w.child(render.IngressKind, "acme-front")
+		})
+	}
+}

@@ -116,7 +116,7 @@ func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.Sca
 	}
 	deployment := &appsv1.Deployment{}
 	if err := applyChildren(ctx, r.children, instance, front, deployment); err != nil {
-		return err
+		return cmp.Or(err, r.rekey(ctx, instance, keys)) // the API server may refuse the Pods' settings alone
 	}
 	if err := cmp.Or(setProblem, r.awaitFront(ctx, instance, deployment)); err != nil {
 		return err

@@ -65,6 +65,9 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 }
 
 func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetworkSet, namespace metav1.Object, root root) error {
+	if err := r.releaseVolume(ctx, set); err != nil {
+		return err
+	}
 	values, err := r.valuesOf(ctx, set)
 	if err != nil {
 		return err

@@ -155,3 +155,17 @@ func TestDeletedNamespaceIsNotRetried(t *testing.T) {
 	w.notReady("acme", reconciling, v1alpha1.ReasonNamespaceDeleted, "acme-front")
 	w.settle()
 }
+
+func TestVolumeIsReleasedWhileTheSpecCannotRollOut(t *testing.T) {
+	w := newRunningWorld(t)
+	w.serve("acme", inline+", storage: {whenDeleted: Delete}")
+	before := get[corev1.PersistentVolumeClaim](w, "acme-index")
+	w.must(want(len(before.OwnerReferences) == 1, "the claim's owners are %v", before.OwnerReferences))
+
+	w.apply(instanceKind, "acme", twoNetworks+", sanctions: {configMapRef: {name: absent}}")
+	w.notReady("acme", reconciling, v1alpha1.ReasonConfigMapNotFound, "absent")
+	after := get[corev1.PersistentVolumeClaim](w, "acme-index")
+	w.must(want(len(after.OwnerReferences) == 0, "the claim would still go with its set"))
+	w.must(want(after.Spec.Resources.Requests.Storage().Equal(*before.Spec.Resources.Requests.Storage()), "the claim grew"))
+	w.settle()
+}

@@ -48,13 +48,28 @@ func (r *setReconciler) claimVolume(ctx context.Context, set *v1alpha1.ScannerNe
 		refusal, _, _ := strings.Cut(err.Error(), "\n")
 		setCondition(&set.Status.Progress, condition(v1alpha1.ConditionVolumeUpToDate, false, v1alpha1.ReasonChangeRefused,
 			fmt.Sprintf("spec.storage asks for %s of class %q, and the index keeps the volume that it has: %s", &volume.Size, volume.ClassName, refusal)))
-		// A size that is refused must not leave the volume to be deleted after the spec has said to keep it.
 		if volume.Owned != metav1.IsControlledBy(&claim, set) {
-			volume.Size, volume.ClassName = *claim.Spec.Resources.Requests.Storage(), ptr.Deref(claim.Spec.StorageClassName, "")
-			return r.children.Apply(ctx, set, render.Claim(set, volume), &claim)
+			return r.ownVolume(ctx, set, &claim, volume.Owned)
 		}
 	default:
 		return err
 	}
 	return nil
+}
+
+// releaseVolume comes before all that can fail in a rollout, so that no other fault leaves the volume to be deleted
+// after the spec has said to keep it.
+func (r *setReconciler) releaseVolume(ctx context.Context, set *v1alpha1.ScannerNetworkSet) error {
+	var claim corev1.PersistentVolumeClaim
+	err := r.client.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: render.Index.Name(set.Name)}, &claim)
+	if err != nil || resolve.IndexVolume(set.Spec).Owned || !metav1.IsControlledBy(&claim, set) {
+		return client.IgnoreNotFound(err)
+	}
+	return r.ownVolume(ctx, set, &claim, false)
+}
+
+// ownVolume changes nothing of a claim but whether it goes with its set.
+func (r *setReconciler) ownVolume(ctx context.Context, set *v1alpha1.ScannerNetworkSet, claim *corev1.PersistentVolumeClaim, owned bool) error {
+	volume := resolve.Volume{Size: *claim.Spec.Resources.Requests.Storage(), ClassName: ptr.Deref(claim.Spec.StorageClassName, ""), Owned: owned}
+	return r.children.Apply(ctx, set, render.Claim(set, volume), claim)
 }
