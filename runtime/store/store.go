@@ -90,4 +90,6 @@ type TransferQuery struct {
 	Tokens           []*chain.Token
 	Payer, Recipient *chain.Address
 	Tx               *chain.TxID
+	// Involves admits a transfer if it accepts either party. It is for a scan that keeps few rows of many.
+	Involves func(chain.Address) bool
 }

@@ -185,6 +185,7 @@ func (w *Watcher) index(r *Rule) {
 	if w.rules[r.Tenant] == nil {
 		w.rules[r.Tenant] = map[string]*Rule{}
 	}
+	w.watched.add(r.Address)
 	w.rules[r.Tenant][r.ID], w.byAddress[r.Address] = r, append(w.byAddress[r.Address], r)
 }
 

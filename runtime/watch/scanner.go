@@ -98,7 +98,7 @@ func (s *scanner) unread(state *store.State) []chain.Range {
 // fireFinal stores the alerts of some of the blocks with the mark after them, and returns that.
 func (s *scanner) fireFinal(ctx context.Context, view store.View, blocks chain.Range) (uint64, error) {
 	var firings []firing
-	q := store.TransferQuery{Page: store.Page{Blocks: blocks, Ascending: true, Limit: rowsAtOnce}, Tokens: s.network.Tokens}
+	q := store.TransferQuery{Page: store.Page{Blocks: blocks, Ascending: true, Limit: rowsAtOnce}, Tokens: s.network.Tokens, Involves: s.watched.mayHave}
 	for more := s.hasRules(); more; {
 		rows, err := view.Transfers(ctx, q)
 		if err != nil {

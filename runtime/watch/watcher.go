@@ -31,6 +31,7 @@ type Watcher struct {
 	// A stored rule is replaced, never changed.
 	rules     map[string]map[string]*Rule
 	byAddress map[chain.Address][]*Rule
+	watched   sieve
 	// admitted holds the chain ids that each tenant has a grant for.
 	admitted   map[string][]int64
 	admissions int

@@ -79,8 +79,8 @@ func (r *report) printReads() {
 }
 
 func printRules(results []watched) {
-	heading("Rules", "Alerts", "Seconds", "CPU seconds", "Time / none", "CPU / none")
+	heading("Rules", "Alerts", "Seconds until synced", "Until the last alert", "CPU seconds", "Synced / none", "Last alert / none")
 	for _, w := range results {
-		row(w.name, w.alerts, w.wall, w.cpu, w.wall/results[0].wall, w.cpu/results[0].cpu)
+		row(w.name, w.alerts, w.synced, w.wall, w.cpu, w.synced/results[0].wall, w.wall/results[0].wall)
 	}
 }

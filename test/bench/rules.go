@@ -24,9 +24,9 @@ const (
 
 // watched is what it took to follow a chain's blocks, until the last alert was stored.
 type watched struct {
-	name      string
-	wall, cpu float64
-	alerts    int
+	name              string
+	synced, wall, cpu float64
+	alerts            int
 }
 
 // measureRules follows the same blocks with no rules, with rules on idle addresses, and with rules on the chain's own.
@@ -83,8 +83,14 @@ func (s *scanner) follow(ctx context.Context, rules int, firstRank uint64) (w wa
 			Synced       bool
 			IndexedBlock uint64 `json:"indexed_block"`
 		}
-		if s.get(ctx, "/v1/sync", &status) != nil || !status.Synced || status.IndexedBlock < s.node.lastBlock() || rules == 0 {
-			return status.Synced && status.IndexedBlock == s.node.lastBlock()
+		if w.synced == 0 {
+			if s.get(ctx, "/v1/sync", &status) != nil || !status.Synced || status.IndexedBlock < s.node.lastBlock() {
+				return false
+			}
+			w.synced = time.Since(started).Seconds()
+		}
+		if rules == 0 {
+			return true
 		}
 		var page struct{ Items []watch.Alert }
 		body, err := send(ctx, s.url+"/v1/alerts?limit=1", "", key)

@@ -52,12 +52,20 @@ func (c *collector) wants() bool { return len(c.rows) < c.Limit }
 func (c *collector) takeAll(b *block) bool {
 	c.slots = slices.Grow(c.slots[:0], b.len())
 	for slot := range b.len() {
-		if c.tokens[b.tokenAt(slot)] && (c.Tx == nil || bytes.Equal(b.txAt(slot), c.Tx[:b.txSize])) {
+		if c.tokens[b.tokenAt(slot)] && (c.Tx == nil || bytes.Equal(b.txAt(slot), c.Tx[:b.txSize])) && c.involved(b, slot) {
 			c.slots = append(c.slots, slot)
 		}
 	}
 	c.rows = slices.Grow(c.rows, min(len(c.slots), c.Limit-len(c.rows)))
 	return c.take(b, c.slots)
+}
+
+func (c *collector) involved(b *block, slot int) bool {
+	if c.Involves == nil {
+		return true
+	}
+	payer, recipient := b.partiesAt(slot)
+	return c.Involves(payer) || c.Involves(recipient)
 }
 
 // take adds the rows in those slots that match, decoding no more than it needs. It reports whether more are wanted.
@@ -211,7 +219,9 @@ func (v *view) takeRefs(c *collector, refs []ref) (bool, error) {
 			return false, err
 		}
 		for c.slots = c.slots[:0]; len(refs) > 0 && refs[0].block == b.number; refs = refs[1:] {
-			c.slots = append(c.slots, refs[0].slot)
+			if c.involved(&b, refs[0].slot) {
+				c.slots = append(c.slots, refs[0].slot)
+			}
 		}
 		c.take(&b, c.slots)
 	}

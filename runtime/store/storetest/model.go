@@ -63,7 +63,7 @@ func (m *model) query(q store.TransferQuery, moving bool) (rows []chain.Transfer
 		if len(rows) < q.Limit && q.Blocks.Has(t.Block) && q.Admits(t.Position()) &&
 			slices.ContainsFunc(q.Tokens, func(token *chain.Token) bool { return token.Address == t.Token }) &&
 			(q.Payer == nil || *q.Payer == t.From) && (q.Recipient == nil || *q.Recipient == t.To) && (q.Tx == nil || *q.Tx == t.Tx) &&
-			(!moving || moves(&t)) {
+			(q.Involves == nil || q.Involves(t.From) || q.Involves(t.To)) && (!moving || moves(&t)) {
 			rows = append(rows, t)
 		}
 	}

@@ -178,6 +178,9 @@ func (r *run) checkRows(ctx context.Context, view store.View) {
 		if r.IntN(4) == 0 {
 			q.Tx = new(r.at(r.base).Tx)
 		}
+		if r.IntN(4) == 0 {
+			q.Involves = func(a chain.Address) bool { return a[31]%4 == 1 }
+		}
 		for range 2 {
 			rows, err := view.Transfers(ctx, q)
 			r.must(err)
