@@ -3,8 +3,10 @@ package controllers
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/monitor"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 )
 
@@ -47,14 +49,18 @@ func backupCondition(b *link.BackupStatus) metav1.Condition {
 }
 
 // adoptedBy lists the orphaned watchlists that the set's owner has passed to an instance.
-func adoptedBy(set *v1alpha1.ScannerNetworkSet, instance string) (tenants []string) {
+func adoptedBy(set *v1alpha1.ScannerNetworkSet, instance client.ObjectKey) (tenants []string) {
 	if set.Spec.Watchlists == nil {
 		return nil
 	}
 	for _, r := range set.Spec.Watchlists.Reattach {
-		if r.To == instance {
+		if r.To == instance.String() || r.To == instance.Name && instance.Namespace == set.Namespace {
 			tenants = append(tenants, r.From)
 		}
 	}
 	return tenants
+}
+
+func wishesOf(set *v1alpha1.ScannerNetworkSet) monitor.Wishes {
+	return monitor.Wishes{BackupRequest: set.Annotations[v1alpha1.BackupRequestAnnotation]}
 }

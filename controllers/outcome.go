@@ -24,6 +24,8 @@ type notReadyError struct {
 	reason, message string
 	// stalled is set where someone has to correct something, and not just wait or create it.
 	stalled bool
+	// unwatched is set where no watch tells of the end.
+	unwatched bool
 }
 
 func (e *notReadyError) Error() string { return e.message }
@@ -36,11 +38,22 @@ func stalled(reason, format string, args ...any) error {
 	return &notReadyError{reason: reason, message: fmt.Sprintf(format, args...), stalled: true}
 }
 
+// rechecked has an outcome of waiting or stalled looked at again from time to time.
+func rechecked(outcome error) error {
+	if problem, ok := errors.AsType[*notReadyError](outcome); ok {
+		problem.unwatched = true
+	}
+	return outcome
+}
+
 // unresolved sorts an error of package resolve. A missing object does not stall, or a GitOps tool would fail
 // a release whose Secret arrives a moment later.
 func unresolved(err error) error {
 	if missing, ok := errors.AsType[*resolve.MissingError](err); ok {
 		return waiting(missing.Reason, "%v", err)
+	}
+	if _, ok := errors.AsType[*resolve.ForbiddenError](err); ok {
+		return stalled(v1alpha1.ReasonClassForbids, "%v", err)
 	}
 	return stalled(v1alpha1.ReasonInvalidSpec, "%v", err)
 }
@@ -55,6 +68,8 @@ func summarize(progress *v1alpha1.Progress, generation int64, outcome error) (re
 		problem, known := errors.AsType[*notReadyError](outcome)
 		_, conflict := errors.AsType[*apply.ConflictError](outcome)
 		switch {
+		case known && problem.unwatched:
+			result.RequeueAfter = recheck
 		case known:
 		case conflict:
 			problem, result.RequeueAfter = &notReadyError{reason: v1alpha1.ReasonNameConflict, stalled: true}, recheck

@@ -27,7 +27,15 @@ type reconciler struct {
 	children     *apply.Applier
 	events       events.EventRecorder
 	addOns       map[schema.GroupVersionKind]*addOn
-	runtimeImage string
+	waves        *waves
+	requireClass bool
+	// namespaces are those that a confined operator manages.
+	namespaces []string
+	confined   bool
+}
+
+func (r *reconciler) manages(namespace string) bool {
+	return !r.confined || slices.Contains(r.namespaces, namespace)
 }
 
 // finish records the outcome in the resource's conditions, and writes the status if it differs from before.

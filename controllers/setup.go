@@ -8,19 +8,15 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/controllers/apply"
@@ -42,6 +38,10 @@ import (
 type Options struct {
 	// RuntimeImage runs wherever a spec names no image.
 	RuntimeImage string
+	// WaveSize is how many tenants take a new default image at once. Zero means ten.
+	WaveSize int
+	// RequireClass refuses instances and sets that have no ScannerClass.
+	RequireClass bool
 	// Namespaces confines the controllers. Empty means the whole cluster.
 	Namespaces []string
 	// OperatorNamespace is where the operator runs, which indexes' NetworkPolicies admit. Empty means any.
@@ -65,6 +65,9 @@ const workers = 8
 
 // NewManager returns a manager that runs both controllers. It sets the scheme and the cache of managerOptions.
 func NewManager(ctx context.Context, cluster *rest.Config, managerOptions ctrl.Options, options Options) (ctrl.Manager, error) {
+	if options.RequireClass && len(options.Namespaces) > 0 {
+		return nil, errors.New("an operator that is confined to namespaces cannot read classes, and so cannot require one")
+	}
 	scheme := runtime.NewScheme()
 	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return nil, err
@@ -79,46 +82,16 @@ func NewManager(ctx context.Context, cluster *rest.Config, managerOptions ctrl.O
 	if err := addIndexes(ctx, manager.GetFieldIndexer()); err != nil {
 		return nil, err
 	}
-	return manager, errors.Join(addInstanceController(manager, options), addSetController(manager, options))
-}
-
-// cacheOptions keep the operator's memory independent of what else is in the cluster: it holds its own children,
-// and little more than the names of Secrets and ConfigMaps.
-func cacheOptions() cache.Options {
-	all := cache.ByObject{Label: labels.Everything()}
-	stripManagedFields := cache.TransformStripManagedFields()
-	// kubectl keeps a copy of a Secret's data in an annotation.
-	names := cache.ByObject{Label: all.Label, Transform: func(in any) (any, error) {
-		if o, ok := in.(metav1.Object); ok {
-			o.SetAnnotations(nil)
-		}
-		return stripManagedFields(in)
-	}}
-	return cache.Options{
-		// This is the default because a kind can be named below only once its CRD is installed.
-		DefaultLabelSelector: labels.SelectorFromSet(labels.Set{render.ManagedByLabel: render.Manager}),
-		DefaultTransform:     stripManagedFields,
-		ByObject: map[client.Object]cache.ByObject{
-			&v1alpha1.ScannerInstance{}:   all,
-			&v1alpha1.ScannerNetworkSet{}: all,
-			metadataOf("Namespace"):       all,
-			&corev1.Pod{}:                 {Transform: trimPod},
-			metadataOf("Secret"):          names,
-			metadataOf("ConfigMap"):       names,
-		},
+	waves, err := newWaves(ctx, manager, options)
+	if err != nil {
+		return nil, err
 	}
-}
-
-// metadataOf returns an empty object through which a core kind is read and watched as metadata only.
-func metadataOf(kind string) *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+	return manager, errors.Join(addInstanceController(ctx, manager, waves, options), addSetController(manager, waves, options))
 }
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	return errors.Join(
-		indexer.IndexField(ctx, &v1alpha1.ScannerInstance{}, bySet, func(o client.Object) []string {
-			return []string{o.(*v1alpha1.ScannerInstance).NetworkSetName()}
-		}),
+		indexer.IndexField(ctx, &v1alpha1.ScannerInstance{}, bySet, setEntries),
 		indexer.IndexField(ctx, &v1alpha1.ScannerInstance{}, bySecret, func(o client.Object) []string {
 			return resolve.KeySecretNames(o.(*v1alpha1.ScannerInstance).Spec)
 		}),
@@ -138,19 +111,22 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	)
 }
 
-func newReconciler(manager ctrl.Manager, options Options) reconciler {
+func newReconciler(manager ctrl.Manager, waves *waves, options Options) reconciler {
 	recorder := manager.GetEventRecorder(render.Manager)
 	return reconciler{
 		events:       recorder,
 		client:       manager.GetClient(),
 		live:         manager.GetAPIReader(),
 		children:     apply.New(manager.GetClient(), manager.GetAPIReader(), recorder),
-		runtimeImage: options.RuntimeImage,
+		waves:        waves,
+		requireClass: options.RequireClass,
+		namespaces:   options.Namespaces,
+		confined:     len(options.Namespaces) > 0,
 	}
 }
 
-func addInstanceController(manager ctrl.Manager, options Options) error {
-	r := &instanceReconciler{newReconciler(manager, options), monitor.NewCards(options.Cards, manager.GetLogger())}
+func addInstanceController(ctx context.Context, manager ctrl.Manager, waves *waves, options Options) (err error) {
+	r := &instanceReconciler{reconciler: newReconciler(manager, waves, options), cards: monitor.NewCards(options.Cards, manager.GetLogger())}
 	b := ctrl.NewControllerManagedBy(manager).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&v1alpha1.ScannerInstance{}).
@@ -159,10 +135,16 @@ func addInstanceController(manager ctrl.Manager, options Options) error {
 		Owns(&corev1.Service{}).
 		Owns(metadataOf("Secret")).
 		Watches(metadataOf("Secret"), r.referrers(&v1alpha1.ScannerInstanceList{}, bySecret)).
-		Watches(&v1alpha1.ScannerNetworkSet{}, r.referrers(&v1alpha1.ScannerInstanceList{}, bySet)).
+		Watches(&v1alpha1.ScannerNetworkSet{}, r.usersOfSet(), builder.WithPredicates(mattersToInstances)).
 		Owns(objectOf(render.BudgetKind)).
 		Owns(objectOf(render.IngressKind)).
 		WatchesRawSource(r.cards)
+	r.watchCluster(b, &v1alpha1.ScannerInstanceList{})
+	waves.wakeInstances(b)
+	r.mover = newMover(manager, b, options)
+	if r.hosts, err = newHosts(ctx, manager, b); err != nil {
+		return err
+	}
 	if err := r.watchAddOns(manager, b, options.Discovery, &v1alpha1.ScannerInstance{}, &v1alpha1.ScannerInstanceList{},
 		render.HTTPRouteKind, render.PodMonitorKind); err != nil {
 		return err
@@ -170,8 +152,11 @@ func addInstanceController(manager ctrl.Manager, options Options) error {
 	return b.Complete(r)
 }
 
-func addSetController(manager ctrl.Manager, options Options) error {
-	r := &setReconciler{newReconciler(manager, options), monitor.New(options.Monitor, manager.GetLogger()), options.OperatorNamespace}
+func addSetController(manager ctrl.Manager, waves *waves, options Options) error {
+	r := &setReconciler{
+		reconciler: newReconciler(manager, waves, options), monitor: monitor.New(options.Monitor, manager.GetLogger()),
+		operatorNamespace: options.OperatorNamespace, places: places{taken: map[client.ObjectKey]bool{}},
+	}
 	b := ctrl.NewControllerManagedBy(manager).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&v1alpha1.ScannerNetworkSet{}).
@@ -182,10 +167,11 @@ func addSetController(manager ctrl.Manager, options Options) error {
 		Watches(metadataOf("Secret"), r.referrers(&v1alpha1.ScannerNetworkSetList{}, bySecret)).
 		Watches(metadataOf("ConfigMap"), r.referrers(&v1alpha1.ScannerNetworkSetList{}, byConfigMap)).
 		Watches(&corev1.PersistentVolumeClaim{}, sibling(func(o client.Object) string { return o.GetLabels()[render.ParentLabel] })).
-		Watches(&v1alpha1.ScannerInstance{}, sibling(func(o client.Object) string { return o.(*v1alpha1.ScannerInstance).NetworkSetName() }),
-			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.ScannerInstance{}, setsOfInstance(), builder.WithPredicates(mattersToSets)).
 		Owns(objectOf(render.NetworkPolicyKind)).
 		WatchesRawSource(r.monitor)
+	r.watchCluster(b, &v1alpha1.ScannerNetworkSetList{}, r.setsOfNamespace())
+	waves.wakeSets(b)
 	if err := r.watchAddOns(manager, b, options.Discovery, &v1alpha1.ScannerNetworkSet{}, &v1alpha1.ScannerNetworkSetList{},
 		render.PodMonitorKind); err != nil {
 		return err
@@ -193,29 +179,13 @@ func addSetController(manager ctrl.Manager, options Options) error {
 	return b.Complete(r)
 }
 
-// referrers wakes the resources that name the changed object in one of the cache's indexes.
-func (r *reconciler) referrers(emptyList client.ObjectList, index string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
-		var requests []reconcile.Request
-		list := emptyList.DeepCopyObject().(client.ObjectList)
-		err := r.client.List(ctx, list, client.InNamespace(changed.GetNamespace()),
-			client.MatchingFields{index: changed.GetName()}, client.UnsafeDisableDeepCopy)
-		if err == nil {
-			err = meta.EachListItem(list, func(item runtime.Object) error {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(item.(client.Object))})
-				return nil
-			})
-		}
-		if err != nil {
-			ctrl.LoggerFrom(ctx).Error(err, "Cannot list what refers to an object", "index", index, "name", changed.GetName())
-		}
-		return requests
-	})
-}
-
-// sibling wakes the one resource that the changed object names in its own namespace.
-func sibling(name func(client.Object) string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, changed client.Object) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: changed.GetNamespace(), Name: name(changed)}}}
-	})
+// watchCluster wakes resources on a change of a class or of their namespace's labels, unless the operator may not watch those.
+func (r *reconciler) watchCluster(b *builder.Builder, emptyList client.ObjectList, onLabels ...handler.EventHandler) {
+	if r.confined {
+		return
+	}
+	b.Watches(&v1alpha1.ScannerClass{}, r.everyone(emptyList), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
+	for _, wake := range append(onLabels, r.residents(emptyList)) {
+		b.Watches(metadataOf("Namespace"), wake, builder.WithPredicates(predicate.LabelChangedPredicate{}))
+	}
 }

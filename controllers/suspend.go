@@ -52,12 +52,14 @@ func (r *setReconciler) idleIndex(ctx context.Context, set *v1alpha1.ScannerNetw
 
 // idle is the pass of a suspended instance, which reports on what runs and writes no child. It returns the set
 // that was last in use, which may be empty.
-func (r *instanceReconciler) idle(ctx context.Context, instance *v1alpha1.ScannerInstance) (*v1alpha1.ScannerNetworkSet, error) {
+func (r *instanceReconciler) idle(ctx context.Context, instance *v1alpha1.ScannerInstance, namespace metav1.Object) (*v1alpha1.ScannerNetworkSet, error) {
 	set := &v1alpha1.ScannerNetworkSet{}
 	if name := instance.Status.NetworkSet; name != "" {
-		if err := r.client.Get(ctx, client.ObjectKey{Namespace: instance.Namespace, Name: name}, set); client.IgnoreNotFound(err) != nil {
+		used, err := r.readSet(ctx, instance.KeyOfSet(name), namespace)
+		if err != nil {
 			return set, err
 		}
+		set = seenFrom(instance.Namespace, used)
 	}
 	running, err := r.runningFront(ctx, instance)
 	if err != nil {

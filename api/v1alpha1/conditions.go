@@ -34,6 +34,20 @@ const (
 	ReasonRolloutFailed      = "RolloutFailed"
 )
 
+// Reasons of Ready that lie in a class.
+const (
+	ReasonClassNotFound = "ClassNotFound"
+	ReasonClassRequired = "ClassRequired"
+	ReasonClassForbids  = "ClassForbids"
+)
+
+// ConditionWithinLimits is present under a class, and false while a ceiling holds a field of the spec down.
+const (
+	ConditionWithinLimits = "WithinLimits"
+	ReasonWithinLimits    = "WithinLimits"
+	ReasonLowered         = "Lowered"
+)
+
 // Reasons of Ready that lie in a Pod.
 const (
 	ReasonPodsRefused         = "PodsRefused"

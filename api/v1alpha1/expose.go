@@ -1,11 +1,14 @@
 package v1alpha1
 
 // Expose routes a host name to the instance.
-// +kubebuilder:validation:XValidation:rule="has(self.ingress) != has(self.httpRoute)",fieldPath=".ingress",message="give either ingress or httpRoute"
+// +structType=atomic
+// +kubebuilder:validation:XValidation:rule="!has(self.ingress) || !has(self.httpRoute)",fieldPath=".ingress",message="give either ingress or httpRoute"
 // +kubebuilder:validation:XValidation:rule="!has(self.tls) || self.tls || !has(self.ingress) || !has(self.ingress.tlsSecretName)",fieldPath=".tls",message="ingress.tlsSecretName needs tls"
 type Expose struct {
 	// Host is the name that clients use. The cards' URLs follow from it, unless publicURL is given.
-	Host DNSName `json:"host"`
+	// It stays with the instance that holds it. Default: from the class's hostPattern.
+	// +optional
+	Host DNSName `json:"host,omitempty"`
 
 	// TLS says that the host is served over HTTPS. A Gateway holds the certificate in its listener. Default: true.
 	// +optional
@@ -15,7 +18,7 @@ type Expose struct {
 	// +optional
 	Ingress *Ingress `json:"ingress,omitempty"`
 
-	// HTTPRoute creates a Gateway API HTTPRoute.
+	// HTTPRoute creates a Gateway API HTTPRoute. Default, without ingress: one on the class's Gateway.
 	// +optional
 	HTTPRoute *HTTPRoute `json:"httpRoute,omitempty"`
 }

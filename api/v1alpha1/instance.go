@@ -30,8 +30,8 @@ type ScannerInstance struct {
 }
 
 // ScannerInstanceSpec says what to serve.
-// +kubebuilder:validation:XValidation:rule="has(self.networks) || has(self.networkSetRef)",fieldPath=".networks",message="give networks or networkSetRef"
-// +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || !has(self.networks) || self.networks.all(n, has(n.rpc))",fieldPath=".networks",message="every network needs at least one endpoint under rpc, unless networkSetRef is given"
+// +kubebuilder:validation:XValidation:rule="has(self.networks) || has(self.networkSetRef) || has(self.className)",fieldPath=".networks",message="give networks or networkSetRef, or a className that brings a set"
+// +kubebuilder:validation:XValidation:rule="has(self.networkSetRef) || !has(self.networks) || self.networks.all(n, has(n.rpc)) || (has(self.className) && !self.networks.exists(n, has(n.rpc)))",fieldPath=".networks",message="every network needs at least one endpoint under rpc, unless networkSetRef is given"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.networks) || !self.networks.exists(n, has(n.chainID) || has(n.rpc) || has(n.tokens) || has(n.customTokens) || has(n.history) || has(n.startBlock) || has(n.lookback) || has(n.staleAfter) || has(n.pollInterval) || has(n.everyBlock))",fieldPath=".networks",message="beside networkSetRef a network has only a name; the set holds its other settings"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.sanctions)",fieldPath=".sanctions",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.labels)",fieldPath=".labels",message="beside networkSetRef this belongs on the set"
@@ -45,8 +45,14 @@ type ScannerInstance struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.indexScheduling)",fieldPath=".indexScheduling",message="beside networkSetRef this belongs on the set, as scheduling"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.egress)",fieldPath=".egress",message="beside networkSetRef this belongs on the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || !has(self.networkPolicy)",fieldPath=".networkPolicy",message="beside networkSetRef this belongs on the set"
-// +kubebuilder:validation:XValidation:rule="!has(self.expose) || has(self.trustedProxies)",fieldPath=".trustedProxies",message="an exposed instance must name the ranges of its ingress controller or Gateway, or all clients would share one rate limit"
+// +kubebuilder:validation:XValidation:rule="!has(self.expose) || has(self.className) || has(self.expose.host)",fieldPath=".expose.host",message="give a host, or a className that brings one"
+// +kubebuilder:validation:XValidation:rule="!has(self.expose) || has(self.className) || has(self.expose.ingress) || has(self.expose.httpRoute)",fieldPath=".expose.ingress",message="give either ingress or httpRoute"
+// +kubebuilder:validation:XValidation:rule="!has(self.expose) || has(self.className) || has(self.trustedProxies)",fieldPath=".trustedProxies",message="an exposed instance must name the ranges of its ingress controller or Gateway, or all clients would share one rate limit"
 type ScannerInstanceSpec struct {
+	// ClassName is the ScannerClass whose defaults and ceilings apply. Default: the namespace's default class, if it has one.
+	// +optional
+	ClassName DNSName `json:"className,omitempty"`
+
 	// Networks are the chains to index and serve. Beside networkSetRef they hold names only,
 	// and pick from the set's networks; the default is then all of them.
 	// +kubebuilder:validation:MinItems=1
@@ -56,8 +62,8 @@ type ScannerInstanceSpec struct {
 	// +optional
 	Networks []Network `json:"networks,omitempty"`
 
-	// NetworkSetRef shares the index of a ScannerNetworkSet in this namespace.
-	// Default: the instance owns a private set of its own name.
+	// NetworkSetRef shares the index of a ScannerNetworkSet.
+	// Default: an instance with RPC endpoints owns a private set of its own name, and one without uses its class's.
 	// +optional
 	NetworkSetRef *NetworkSetRef `json:"networkSetRef,omitempty"`
 
@@ -189,11 +195,6 @@ type ScannerInstanceSpec struct {
 	// Pods go on serving, with the keys that they have.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
-}
-
-// NetworkSetRef names a ScannerNetworkSet.
-type NetworkSetRef struct {
-	LocalRef `json:",inline"`
 }
 
 // Card describes the instance to agents.
@@ -344,9 +345,17 @@ type ScannerInstanceStatus struct {
 	// +optional
 	Selector string `json:"selector,omitempty"`
 
-	// NetworkSet names the set in use.
+	// NetworkSet names the set in use, after its namespace and a slash if that is another.
 	// +optional
 	NetworkSet string `json:"networkSet,omitempty"`
+
+	// PreviousNetworkSet names the set that the instance is leaving, until its fronts and watchlists have moved.
+	// +optional
+	PreviousNetworkSet string `json:"previousNetworkSet,omitempty"`
+
+	// ClassName names the class in force.
+	// +optional
+	ClassName string `json:"className,omitempty"`
 }
 
 // Endpoints are where each protocol is served.
@@ -375,12 +384,4 @@ type ScannerInstanceList struct {
 	metav1.ListMeta `json:"metadata,omitzero"`
 
 	Items []ScannerInstance `json:"items"`
-}
-
-// NetworkSetName names the set that the instance uses, be it shared or private.
-func (i *ScannerInstance) NetworkSetName() string {
-	if i.Spec.NetworkSetRef != nil {
-		return i.Spec.NetworkSetRef.Name
-	}
-	return i.Name
 }

@@ -29,6 +29,18 @@ type ScannerNetworkSet struct {
 // ScannerNetworkSetSpec says what to index.
 // +kubebuilder:validation:XValidation:rule="(has(self.storage) && has(self.storage.className) ? self.storage.className : '-') == (has(oldSelf.storage) && has(oldSelf.storage.className) ? oldSelf.storage.className : '-')",fieldPath=".storage.className",message="a volume cannot change its class"
 type ScannerNetworkSetSpec struct {
+	// ClassName is the ScannerClass whose defaults and ceilings apply. Default: the namespace's default class, if it has one.
+	// +optional
+	ClassName DNSName `json:"className,omitempty"`
+
+	// AllowedNamespaces are those whose instances may share the set. Default: its own alone.
+	// +optional
+	AllowedNamespaces *AllowedNamespaces `json:"allowedNamespaces,omitempty"`
+
+	// Quota bounds each instance that shares the set. Default: none, though heavy reads are always shared fairly.
+	// +optional
+	Quota *Quota `json:"quota,omitempty"`
+
 	// Networks are the chains to index.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32

@@ -20,6 +20,7 @@ import (
 const (
 	InstanceKind   = "ScannerInstance"
 	NetworkSetKind = "ScannerNetworkSet"
+	ClassKind      = "ScannerClass"
 )
 
 // GroupVersion identifies this API.
@@ -28,7 +29,8 @@ var GroupVersion = schema.GroupVersion{Group: "scanner-operator.io", Version: "v
 // AddToScheme registers the kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
-		&ScannerInstance{}, &ScannerInstanceList{}, &ScannerNetworkSet{}, &ScannerNetworkSetList{})
+		&ScannerInstance{}, &ScannerInstanceList{}, &ScannerNetworkSet{}, &ScannerNetworkSetList{},
+		&ScannerClass{}, &ScannerClassList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

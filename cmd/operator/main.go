@@ -30,6 +30,8 @@ func main() {
 	)
 	runtimeImage := flag.String("runtime-image", "", "image of fronts and indexes whose spec names none (default "+version.RuntimeImage()+")")
 	namespaces := flag.String("watch-namespaces", "", "namespaces to manage, separated by commas (default all)")
+	waveSize := flag.Int("wave-size", 10, "how many tenants take a new default image at once")
+	requireClass := flag.Bool("require-class", false, "refuse instances and sets that have no ScannerClass")
 	flag.Func("lease", "`NAMESPACE/NAME` of the Lease that elects one operator (default no election)", func(lease string) error { return electBy(&process, lease) })
 	flag.StringVar(&process.HealthProbeBindAddress, "health-listen", ":8081", "address of /healthz and /readyz")
 	flag.StringVar(&process.Metrics.BindAddress, "metrics-listen", ":9090", "address of /metrics, or 0 for none")
@@ -42,6 +44,8 @@ func main() {
 
 	options := controllers.Options{
 		RuntimeImage: cmp.Or(*runtimeImage, version.RuntimeImage()),
+		WaveSize:     *waveSize,
+		RequireClass: *requireClass,
 		Namespaces:   strings.FieldsFunc(*namespaces, func(r rune) bool { return r == ',' || r == ' ' }),
 		Monitor:      monitor.Options{Interval: 3 * time.Second, Patience: 15 * time.Second},
 		Cards:        monitor.Options{Interval: 5 * time.Minute, Patience: 30 * time.Second},

@@ -20,6 +20,11 @@ type Target struct {
 	// Revision identifies the index's Pod template. A report of another revision is void.
 	Revision string
 	Grants   []link.Grant
+	Wishes
+}
+
+// Wishes are what a set's owner asks of its running index.
+type Wishes struct {
 	// BackupRequest is passed on until the index has answered it.
 	BackupRequest string
 }

@@ -87,6 +87,13 @@ func isolation(set *v1alpha1.ScannerNetworkSet, operatorNamespace string) any {
 	if PrivateTo(set) == nil {
 		delete(fronts, ParentLabel)
 	}
+	callers := []*networkingv1ac.NetworkPolicyPeerApplyConfiguration{
+		networkingv1ac.NetworkPolicyPeer().WithPodSelector(selector(fronts)),
+		inNamespace(operatorNamespace).WithPodSelector(selector(map[string]string{nameLabel: Manager})),
+	}
+	if others := otherNamespaces(set); others != nil {
+		callers = append(callers, networkingv1ac.NetworkPolicyPeer().WithNamespaceSelector(others).WithPodSelector(selector(fronts)))
+	}
 	admit := func(port int32, peers ...*networkingv1ac.NetworkPolicyPeerApplyConfiguration) *networkingv1ac.NetworkPolicyIngressRuleApplyConfiguration {
 		return networkingv1ac.NetworkPolicyIngressRule().WithFrom(peers...).
 			WithPorts(networkingv1ac.NetworkPolicyPort().WithProtocol(corev1.ProtocolTCP).WithPort(intstr.FromInt32(port)))
@@ -95,10 +102,24 @@ func isolation(set *v1alpha1.ScannerNetworkSet, operatorNamespace string) any {
 		WithPodSelector(selector(Index.Labels(set.Name))).
 		WithPolicyTypes(networkingv1.PolicyTypeIngress).
 		WithIngress(
-			admit(httpPort,
-				networkingv1ac.NetworkPolicyPeer().WithPodSelector(selector(fronts)),
-				inNamespace(operatorNamespace).WithPodSelector(selector(map[string]string{nameLabel: Manager}))),
+			admit(httpPort, callers...),
 			admit(metricsPort, inNamespace(resolve.MonitoringNamespace(set.Spec.Monitoring))))
+}
+
+// otherNamespaces is nil if the set admits none but its own.
+func otherNamespaces(set *v1alpha1.ScannerNetworkSet) *metav1ac.LabelSelectorApplyConfiguration {
+	allowed := set.Spec.AllowedNamespaces
+	if allowed == nil || PrivateTo(set) != nil || (allowed.From != v1alpha1.FromAll && allowed.From != v1alpha1.FromSelector) {
+		return nil
+	}
+	if allowed.Selector == nil {
+		return metav1ac.LabelSelector()
+	}
+	namespaces := selector(allowed.Selector.MatchLabels)
+	for _, e := range allowed.Selector.MatchExpressions {
+		namespaces.WithMatchExpressions(metav1ac.LabelSelectorRequirement().WithKey(e.Key).WithOperator(e.Operator).WithValues(e.Values...))
+	}
+	return namespaces
 }
 
 // inNamespace matches the Pods of a namespace, or of all if the name is empty.

@@ -49,7 +49,7 @@ func childrenOf(resource metav1.Object, resources []metav1.Object, operator rend
 		return render.All(instance, nil, values, operator)
 	}
 	for _, other := range resources {
-		if set, ok := other.(*v1alpha1.ScannerNetworkSet); ok && set.Name == instance.NetworkSetName() && set.Namespace == instance.Namespace {
+		if set, ok := other.(*v1alpha1.ScannerNetworkSet); ok && set.Name == instance.NetworkSetKey().Name && set.Namespace == instance.NetworkSetKey().Namespace {
 			return render.All(instance, set, values, operator)
 		}
 	}

@@ -41,15 +41,8 @@ func (x *Index) newGrantTable(grants []link.Grant) *grantTable {
 func (x *Index) setGrants(grants []link.Grant) error {
 	x.granting.Lock()
 	defer x.granting.Unlock()
-	for _, g := range grants {
-		for _, orphan := range g.Adopts {
-			if slices.ContainsFunc(grants, func(other link.Grant) bool { return other.Tenant == orphan }) {
-				continue
-			}
-			if err := x.watcher.Move(orphan, g.Tenant); err != nil {
-				return err
-			}
-		}
+	if err := x.adopt(grants); err != nil {
+		return err
 	}
 	if err := x.tenants.SetGrants(grants); err != nil {
 		return err
@@ -60,13 +53,7 @@ func (x *Index) setGrants(grants []link.Grant) error {
 
 func (x *Index) admit(grants []link.Grant) {
 	x.grants.Store(x.newGrantTable(grants))
-	chainIDs := map[string][]int64{}
-	for _, g := range grants {
-		for _, n := range x.granted(g) {
-			chainIDs[g.Tenant] = append(chainIDs[g.Tenant], n.ID)
-		}
-	}
-	x.watcher.Admit(chainIDs)
+	x.admitWatchlists(grants)
 }
 
 // Sole admits one tenant in place of the stored table, as `scanner serve` does, and gives its caller.

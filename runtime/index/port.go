@@ -39,6 +39,7 @@ func (x *Index) Handler() http.Handler {
 	}))
 	mux.HandleFunc("PUT "+link.GrantsPath, x.forAdmin(x.serveGrants))
 	mux.HandleFunc("PUT "+link.BackupPath, x.forAdmin(x.serveBackupRequest))
+	x.routeWatchlists(mux)
 	return mux
 }
 

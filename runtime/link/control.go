@@ -23,12 +23,24 @@ const (
 type Grant struct {
 	// Tenant is the namespace's UID, a slash and the instance's name. It keys all that the instance stores.
 	Tenant string `json:"tenant"`
+	// Name is the instance's namespace, a slash and its name, as people and bills know it.
+	Name string `json:"name,omitempty"`
 	// CredentialHash is HashCredential of the front's credential.
 	CredentialHash string `json:"credentialHash"`
 	// Networks are the slugs that the instance offers, in the order of its spec.
 	Networks []string `json:"networks"`
 	// Adopts names tenants without a grant whose watchlists pass to this one.
 	Adopts []string `json:"adopts,omitempty"`
+	// Quota bounds what the tenant takes of the index.
+	Quota Quota `json:"quota,omitzero"`
+}
+
+// Quota bounds one tenant. A field that is zero sets no bound of its own.
+type Quota struct {
+	// PerMinute is the sustained rate of operations, over all the tenant's fronts.
+	PerMinute int `json:"perMinute,omitempty"`
+	// MaxRules can only lower the index's own cap on a watchlist.
+	MaxRules int `json:"maxRules,omitempty"`
 }
 
 // HashCredential gives the form in which the index knows a credential.

@@ -27,6 +27,7 @@ const (
 // PrivateSet is the spec of the set that an instance with inline networks owns.
 func PrivateSet(spec v1alpha1.ScannerInstanceSpec) v1alpha1.ScannerNetworkSetSpec {
 	return v1alpha1.ScannerNetworkSetSpec{
+		ClassName:  spec.ClassName,
 		Networks:   spec.Networks,
 		Sanctions:  spec.Sanctions,
 		Labels:     spec.Labels,

@@ -48,8 +48,7 @@ func Keys(spec v1alpha1.ScannerInstanceSpec, values Values) (keys config.Keys, p
 			problems.Service = append(problems.Service, fmt.Errorf("spec.serviceKeys[%d].secretKeyRef (%s): %w", i, named.Name, err))
 			continue
 		}
-		perMinute := cmp.Or(int(named.PerMinute), public.PublicPerMinute)
-		burst := cmp.Or(int(named.Burst), max(public.Burst, perMinute*burstSeconds/60))
+		perMinute, burst := keyLimits(named, public)
 		keys.Service = append(keys.Service, config.ServiceKey{Name: named.Name, Hash: hash, PerMinute: perMinute, Burst: burst})
 	}
 	if spec.SigningKeyRef != nil {
@@ -60,6 +59,11 @@ func Keys(spec v1alpha1.ScannerInstanceSpec, values Values) (keys config.Keys, p
 		}
 	}
 	return keys, problems
+}
+
+func keyLimits(key v1alpha1.ServiceKey, public config.RateLimits) (perMinute, burst int) {
+	perMinute = cmp.Or(int(key.PerMinute), public.PublicPerMinute)
+	return perMinute, cmp.Or(int(key.Burst), max(public.Burst, perMinute*burstSeconds/60))
 }
 
 func hashServiceKey(raw []byte, earlier []config.ServiceKey) (string, error) {

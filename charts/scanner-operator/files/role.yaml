@@ -109,6 +109,7 @@ rules:
 - apiGroups:
   - scanner-operator.io
   resources:
+  - scannerclasses
   - scannerinstances
   verbs:
   - get

@@ -219,6 +219,12 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+              className:
+                description: 'ClassName is the ScannerClass whose defaults and ceilings
+                  apply. Default: the namespace''s default class, if it has one.'
+                maxLength: 253
+                pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                type: string
               egress:
                 description: Egress holds a custom CA and an HTTP proxy for the private
                   index.
@@ -284,13 +290,15 @@ spec:
                   trustedProxies. Default: only the Service.'
                 properties:
                   host:
-                    description: Host is the name that clients use. The cards' URLs
-                      follow from it, unless publicURL is given.
+                    description: |-
+                      Host is the name that clients use. The cards' URLs follow from it, unless publicURL is given.
+                      It stays with the instance that holds it. Default: from the class's hostPattern.
                     maxLength: 253
                     pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
                     type: string
                   httpRoute:
-                    description: HTTPRoute creates a Gateway API HTTPRoute.
+                    description: 'HTTPRoute creates a Gateway API HTTPRoute. Default,
+                      without ingress: one on the class''s Gateway.'
                     properties:
                       gateway:
                         description: Gateway is where the route attaches.
@@ -345,13 +353,12 @@ spec:
                     description: 'TLS says that the host is served over HTTPS. A Gateway
                       holds the certificate in its listener. Default: true.'
                     type: boolean
-                required:
-                - host
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - fieldPath: .ingress
                   message: give either ingress or httpRoute
-                  rule: has(self.ingress) != has(self.httpRoute)
+                  rule: '!has(self.ingress) || !has(self.httpRoute)'
                 - fieldPath: .tls
                   message: ingress.tlsSecretName needs tls
                   rule: '!has(self.tls) || self.tls || !has(self.ingress) || !has(self.ingress.tlsSecretName)'
@@ -620,13 +627,19 @@ spec:
                 type: boolean
               networkSetRef:
                 description: |-
-                  NetworkSetRef shares the index of a ScannerNetworkSet in this namespace.
-                  Default: the instance owns a private set of its own name.
+                  NetworkSetRef shares the index of a ScannerNetworkSet.
+                  Default: an instance with RPC endpoints owns a private set of its own name, and one without uses its class's.
                 properties:
                   name:
                     description: Name is the object's name.
                     maxLength: 253
                     pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: 'Namespace is the set''s, whose allowedNamespaces
+                      must admit the instance''s. Default: the instance''s.'
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
                     type: string
                 required:
                 - name
@@ -1378,13 +1391,14 @@ spec:
             type: object
             x-kubernetes-validations:
             - fieldPath: .networks
-              message: give networks or networkSetRef
-              rule: has(self.networks) || has(self.networkSetRef)
+              message: give networks or networkSetRef, or a className that brings
+                a set
+              rule: has(self.networks) || has(self.networkSetRef) || has(self.className)
             - fieldPath: .networks
               message: every network needs at least one endpoint under rpc, unless
                 networkSetRef is given
               rule: has(self.networkSetRef) || !has(self.networks) || self.networks.all(n,
-                has(n.rpc))
+                has(n.rpc)) || (has(self.className) && !self.networks.exists(n, has(n.rpc)))
             - fieldPath: .networks
               message: beside networkSetRef a network has only a name; the set holds
                 its other settings
@@ -1431,10 +1445,17 @@ spec:
             - fieldPath: .networkPolicy
               message: beside networkSetRef this belongs on the set
               rule: '!has(self.networkSetRef) || !has(self.networkPolicy)'
+            - fieldPath: .expose.host
+              message: give a host, or a className that brings one
+              rule: '!has(self.expose) || has(self.className) || has(self.expose.host)'
+            - fieldPath: .expose.ingress
+              message: give either ingress or httpRoute
+              rule: '!has(self.expose) || has(self.className) || has(self.expose.ingress)
+                || has(self.expose.httpRoute)'
             - fieldPath: .trustedProxies
               message: an exposed instance must name the ranges of its ingress controller
                 or Gateway, or all clients would share one rate limit
-              rule: '!has(self.expose) || has(self.trustedProxies)'
+              rule: '!has(self.expose) || has(self.className) || has(self.trustedProxies)'
           status:
             default:
               observedGeneration: -1
@@ -1444,6 +1465,9 @@ spec:
               cardDigest:
                 description: CardDigest is the SHA-256 of the agent card as it was
                   last checked or, where A2A is off, of the MCP server card.
+                type: string
+              className:
+                description: ClassName names the class in force.
                 type: string
               conditions:
                 description: Conditions hold Ready, Reconciling and Stalled as kstatus
@@ -1528,13 +1552,18 @@ spec:
                     type: string
                 type: object
               networkSet:
-                description: NetworkSet names the set in use.
+                description: NetworkSet names the set in use, after its namespace
+                  and a slash if that is another.
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
                   this status describes.
                 format: int64
                 type: integer
+              previousNetworkSet:
+                description: PreviousNetworkSet names the set that the instance is
+                  leaving, until its fronts and watchlists have moved.
+                type: string
               publicKey:
                 description: 'PublicKey is the public half of spec.signingKeyRef:
                   raw Ed25519, in base64url.'

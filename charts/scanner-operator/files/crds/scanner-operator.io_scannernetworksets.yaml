@@ -62,6 +62,70 @@ spec:
           spec:
             description: ScannerNetworkSetSpec says what to index.
             properties:
+              allowedNamespaces:
+                description: 'AllowedNamespaces are those whose instances may share
+                  the set. Default: its own alone.'
+                properties:
+                  from:
+                    description: 'From is Same, Selector or All. Default: Same.'
+                    enum:
+                    - Same
+                    - Selector
+                    - All
+                    type: string
+                  selector:
+                    description: Selector matches the labels of namespaces. Whoever
+                      can label a namespace can thus admit it.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - fieldPath: .selector
+                  message: give a selector if from is Selector, and only then
+                  rule: (has(self.from) && self.from == 'Selector') == has(self.selector)
               backup:
                 description: 'Backup schedules copies of the ledgers and the watchlists.
                   Default: none.'
@@ -105,6 +169,12 @@ spec:
                 - secretRef
                 - url
                 type: object
+              className:
+                description: 'ClassName is the ScannerClass whose defaults and ceilings
+                  apply. Default: the namespace''s default class, if it has one.'
+                maxLength: 253
+                pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                type: string
               egress:
                 description: Egress holds a custom CA and an HTTP proxy for the index.
                 properties:
@@ -510,6 +580,26 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              quota:
+                description: 'Quota bounds each instance that shares the set. Default:
+                  none, though heavy reads are always shared fairly.'
+                properties:
+                  maxRules:
+                    description: 'MaxRules lowers the set''s watchlists.maxRules.
+                      Default: that holds.'
+                    format: int32
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
+                  perMinute:
+                    description: 'PerMinute is the sustained rate of operations, over
+                      all the instance''s clients and fronts. Default: no bound.'
+                    format: int32
+                    maximum: 1000000000
+                    minimum: 1
+                    type: integer
+                type: object
+                x-kubernetes-map-type: atomic
               resources:
                 description: 'Resources are the index''s. Default: requests of 100m
                   CPU and 256Mi, and no limits.'

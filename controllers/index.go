@@ -1,0 +1,82 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/render"
+	"github.com/scanner-operator/scanner-operator/runtime/resolve"
+)
+
+// rollOut brings the index in line with the spec. The class may be nil.
+func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetworkSet, class *v1alpha1.ScannerClass, namespace metav1.Object, root root) error {
+	if err := r.releaseVolume(ctx, set); err != nil {
+		return err
+	}
+	values, err := r.valuesOf(ctx, set)
+	if err != nil {
+		return err
+	}
+	settings, workload, err := render.ResolveIndex(set, values, resolve.DefaultImage(class, r.waves.released))
+	if err == nil {
+		err = resolve.Confine(&settings, class)
+	}
+	if err != nil {
+		return unresolved(err)
+	}
+	if root == nil {
+		// The root lets fronts start. The Service comes first, or their resolver would cache its absence.
+		if err := r.children.Apply(ctx, set, render.Index.Service(set), &corev1.Service{}); err != nil {
+			return err
+		}
+		if root, err = r.createRoot(ctx, set); err != nil {
+			return err
+		}
+	}
+	if err := r.claimVolume(ctx, set); err != nil {
+		return err
+	}
+
+	settings.AdminToken = root.adminToken()
+	index, statefulSet := render.IndexOf(set, namespace, settings, workload), &appsv1.StatefulSet{}
+	if err := applyChildren(ctx, r.children, set, index, statefulSet); err != nil {
+		return err
+	}
+	if err := r.awaitIndex(ctx, set, statefulSet); err != nil {
+		return err
+	}
+	set.Status.Image, set.Status.RootID = workload.Image, root.id()
+	return r.pruneSecrets(ctx, set, *index.Config.Name, rootName(set))
+}
+
+// valuesOf reads what the spec refers to, leaving out what does not exist.
+func (r *setReconciler) valuesOf(ctx context.Context, set *v1alpha1.ScannerNetworkSet) (resolve.Values, error) {
+	secrets, err := r.readSecrets(ctx, set.Namespace, resolve.SecretNames(set.Spec))
+	values := resolve.Values{Secrets: secrets, ConfigMaps: map[string]resolve.ConfigMap{}}
+	if err != nil {
+		return values, err
+	}
+	for _, c := range resolve.ListConfigMaps(set.Spec) {
+		if err := r.client.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: c.Name}, metadataOf("ConfigMap")); err == nil {
+			values.ConfigMaps[c.Name] = resolve.ConfigMap{} // the index reads its content from a mount
+		} else if !apierrors.IsNotFound(err) {
+			return values, fmt.Errorf("read ConfigMap %q: %w", c.Name, err)
+		}
+	}
+	if name := resolve.CAConfigMap(set.Spec); name != "" {
+		var ca corev1.ConfigMap
+		if err := r.live.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: name}, &ca); err == nil {
+			values.ConfigMaps[name] = resolve.ConfigMap{Inline: resolve.MergeData(ca.BinaryData, ca.Data)}
+		} else if !apierrors.IsNotFound(err) {
+			return values, fmt.Errorf("read ConfigMap %q: %w", name, err)
+		}
+	}
+	return values, nil
+}
