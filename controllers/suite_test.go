@@ -97,7 +97,7 @@ func startServer(environment *envtest.Environment) error {
 }
 
 // startOperator runs the controllers until stop is called or the test ends.
-func (w *world) startOperator(image string) (stop func()) {
+func (w *world) startOperator(image string, adjust ...func(*controllers.Options)) (stop func()) {
 	cluster := rest.CopyConfig(asOperator)
 	cluster.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
@@ -113,10 +113,14 @@ func (w *world) startOperator(image string) (stop func()) {
 		})
 	})
 	ctx, cancel := context.WithCancel(w.t.Context())
+	options := controllers.Options{RuntimeImage: image, OperatorNamespace: operatorNamespace, Discovery: time.Second,
+		Cards: w.cardOptions(), Monitor: monitor.Options{Interval: pollInterval, Patience: time.Second, Dial: w.dial}}
+	for _, change := range adjust {
+		change(&options)
+	}
 	manager, err := controllers.NewManager(ctx, cluster,
 		ctrl.Options{Metrics: metrics.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)}},
-		controllers.Options{RuntimeImage: image, OperatorNamespace: operatorNamespace, Discovery: time.Second,
-			Cards: w.cardOptions(), Monitor: monitor.Options{Interval: pollInterval, Patience: time.Second, Dial: w.dial}})
+		options)
 	w.must(err)
 	done := make(chan error)
 	go func() { done <- manager.Start(ctx) }()
