@@ -91,7 +91,8 @@ func (f *fakeIndex) locked(do func()) {
 }
 
 func (w *world) grant(instance string, front config.Front, networks ...string) link.Grant {
-	return link.Grant{Tenant: string(w.namespace.UID) + "/" + instance, CredentialHash: link.HashCredential(front.Credential), Networks: networks}
+	return link.Grant{Tenant: string(w.namespace.UID) + "/" + instance, Name: w.namespace.Name + "/" + instance,
+		CredentialHash: link.HashCredential(front.Credential), Networks: networks}
 }
 
 func (w *world) awaitGrants(index *fakeIndex, grants ...link.Grant) {
