@@ -77,8 +77,12 @@ func (c *cluster) ownSet(ctx context.Context, object client.Object) (*v1alpha1.S
 		return set, nil
 	}
 	instance, set := object.(*v1alpha1.ScannerInstance), &v1alpha1.ScannerNetworkSet{}
-	if ref := instance.Spec.NetworkSetRef; ref != nil {
-		return nil, fmt.Errorf("ScannerInstance %q shares a set; to back that up, name it as set/%s", instance.Name, ref.Name)
+	if instance.Spec.NetworkSetRef != nil || instance.Spec.TakesClassSet() {
+		shared := instance.KeyOfSet(instance.Status.NetworkSet)
+		if instance.Spec.NetworkSetRef != nil {
+			shared = instance.NetworkSetKey()
+		}
+		return nil, fmt.Errorf("ScannerInstance %q shares a set; to back that up, name it as set/%s in namespace %s", instance.Name, shared.Name, shared.Namespace)
 	}
 	if err := c.get(ctx, instance.Name, set); err != nil {
 		return nil, err

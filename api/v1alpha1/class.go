@@ -18,7 +18,6 @@ type ScannerClass struct {
 
 // ScannerClassSpec says who may use a class, what they get and what they cannot exceed.
 // +kubebuilder:validation:XValidation:rule="has(self.allowedNamespaces.from) && self.allowedNamespaces.from != 'Same'",fieldPath=".allowedNamespaces",message="a class is in no namespace; set from to Selector or All"
-// +kubebuilder:validation:XValidation:rule="!has(self.networkSetRef) || has(self.networkSetRef.__namespace__)",fieldPath=".networkSetRef",message="a class is in no namespace; name the set's"
 type ScannerClassSpec struct {
 	// AllowedNamespaces are those that may use the class.
 	AllowedNamespaces AllowedNamespaces `json:"allowedNamespaces"`
@@ -30,7 +29,7 @@ type ScannerClassSpec struct {
 	// NetworkSetRef is the set of an instance that names the class, and has neither RPC endpoints nor a set of its own choice.
 	// The set must admit the instance's namespace too.
 	// +optional
-	NetworkSetRef *NetworkSetRef `json:"networkSetRef,omitempty"`
+	NetworkSetRef *ClassSetRef `json:"networkSetRef,omitempty"`
 
 	// Image is the runtime image, which reaches instances in waves. Default: the one released with the operator.
 	// +optional
@@ -65,6 +64,14 @@ type ScannerClassSpec struct {
 	// Egress says which addresses the URLs in a spec, and webhooks, may reach. Default: public ones alone.
 	// +optional
 	Egress *ClassEgress `json:"egress,omitempty"`
+}
+
+// ClassSetRef names a class's set.
+type ClassSetRef struct {
+	LocalRef `json:",inline"`
+
+	// Namespace is the set's.
+	Namespace NamespaceName `json:"namespace"`
 }
 
 // ClassExpose holds the defaults of an instance's expose.

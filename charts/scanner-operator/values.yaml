@@ -13,6 +13,12 @@ imagePullSecrets: []
 # The image of fronts and indexes whose spec names none. Empty means REGISTRY/scanner:TAG.
 runtimeImage: ""
 
+# How many tenants take a new runtime image at once.
+waveSize: 10
+
+# Refuses instances and sets that have no ScannerClass. It cannot be combined with watchNamespaces.
+requireClass: false
+
 # Confines the operator, and its rights, to these namespaces. Empty means the whole cluster.
 watchNamespaces: []
 

@@ -3,8 +3,8 @@
 package preview
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,10 +12,11 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/controllers/render"
+	"github.com/scanner-operator/scanner-operator/runtime/manifest"
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
 
-// Children renders instances and sets, which have their namespaces.
+// Children renders instances and sets, which have their namespaces, under the classes beside them.
 func Children(resources []metav1.Object, operator render.Operator) ([]*unstructured.Unstructured, error) {
 	var all []*unstructured.Unstructured
 	seen := map[[3]string]bool{}
@@ -41,19 +42,27 @@ func Children(resources []metav1.Object, operator render.Operator) ([]*unstructu
 
 func childrenOf(resource metav1.Object, resources []metav1.Object, operator render.Operator) ([]any, error) {
 	values := resolve.Values{StandIns: true}
-	if set, ok := resource.(*v1alpha1.ScannerNetworkSet); ok {
-		return render.All(nil, set, values, operator)
-	}
-	instance := resource.(*v1alpha1.ScannerInstance)
-	if instance.Spec.NetworkSetRef == nil {
-		return render.All(instance, nil, values, operator)
-	}
-	for _, other := range resources {
-		if set, ok := other.(*v1alpha1.ScannerNetworkSet); ok && set.Name == instance.NetworkSetKey().Name && set.Namespace == instance.NetworkSetKey().Namespace {
-			return render.All(instance, set, values, operator)
+	switch resource := resource.(type) {
+	case *v1alpha1.ScannerNetworkSet:
+		set := resource.DeepCopy()
+		spec, class, err := manifest.SetIn(resources, set.Spec)
+		if err != nil {
+			return nil, err
 		}
+		set.Spec, operator.RuntimeImage = spec, resolve.DefaultImage(class, operator.RuntimeImage)
+		return render.All(nil, set, values, operator)
+	case *v1alpha1.ScannerInstance:
+		instance, class, shared, err := manifest.InstanceIn(resources, resource)
+		if err != nil {
+			return nil, err
+		}
+		if shared == nil && class != nil {
+			instance.Spec.IndexResources = cmp.Or(instance.Spec.IndexResources, class.Spec.IndexResources)
+		}
+		operator.RuntimeImage = resolve.DefaultImage(class, operator.RuntimeImage)
+		return render.All(instance, shared, values, operator)
 	}
-	return nil, errors.New("spec.networkSetRef: the set is not in the manifests; add its file")
+	return nil, nil // a class has no children
 }
 
 // forReview drops a Secret's data, and the owners, which have no UID yet.

@@ -13,7 +13,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
 
-// Load resolves a manifest of one ScannerInstance, with the ScannerNetworkSet, Secrets and ConfigMaps that it
+// Load resolves a manifest of one ScannerInstance, with the set, classes, Secrets and ConfigMaps that it
 // refers to. publicURLDefault applies where the spec has no publicURL. An error names the field at fault.
 // AdminToken, IndexURL and Credential stay empty, since both halves run in one process.
 func Load(data []byte, publicURLDefault string) (config.Index, config.Front, error) {
@@ -25,28 +25,38 @@ func Load(data []byte, publicURLDefault string) (config.Index, config.Front, err
 	if err != nil {
 		return config.Index{}, config.Front{}, err
 	}
-	set, setTitle := resolve.PrivateSet(instance.Spec), title(v1alpha1.InstanceKind, instance.Name)
-	if ref := instance.Spec.NetworkSetRef; ref != nil {
-		setTitle = title(v1alpha1.NetworkSetKind, ref.Name)
-		shared, ok := inNamespace[*v1alpha1.ScannerNetworkSet](objects, instance.Namespace)[ref.Name]
-		if !ok {
-			return config.Index{}, config.Front{}, fmt.Errorf("spec.networkSetRef: %s is not in the manifest; add it", setTitle)
-		}
-		set = shared.Spec
+	instance, _, shared, err := InstanceIn(objects, instance)
+	if err != nil {
+		return config.Index{}, config.Front{}, fmt.Errorf("%s: %w", title(v1alpha1.InstanceKind, instance.Name), err)
 	}
-	values := objects.values(instance.Namespace)
-	index, err := resolve.Index(set, values)
+	set, setTitle, home := resolve.PrivateSet(instance.Spec), title(v1alpha1.InstanceKind, instance.Name), instance.NetworkSetKey().Namespace
+	if shared != nil {
+		set, setTitle = shared.Spec, title(v1alpha1.NetworkSetKind, shared.Name)
+	}
+	index, err := objects.index(set, home)
 	if err != nil {
 		return config.Index{}, config.Front{}, fmt.Errorf("%s: %w", setTitle, err)
 	}
 	// With no status to report in, a key that cannot be used is an error.
-	keys, problems := resolve.Keys(instance.Spec, values)
+	keys, problems := resolve.Keys(instance.Spec, objects.values(instance.Namespace))
 	front, err := resolve.Front(instance.Spec, set, keys, publicURLDefault)
 	if err = errors.Join(err, errors.Join(problems.Service...), problems.Signing); err != nil {
 		return config.Index{}, config.Front{}, fmt.Errorf("%s: %w", title(v1alpha1.InstanceKind, instance.Name), err)
 	}
 	front.SessionKey = rand.Text()
 	return index, front, nil
+}
+
+func (objects objects) index(spec v1alpha1.ScannerNetworkSetSpec, namespace string) (config.Index, error) {
+	spec, class, err := SetIn(objects, spec)
+	if err != nil {
+		return config.Index{}, err
+	}
+	index, err := resolve.Index(spec, objects.values(namespace))
+	if err == nil {
+		err = resolve.Confine(&index, class)
+	}
+	return index, err
 }
 
 func title(kind, name string) string { return fmt.Sprintf("%s %q", kind, name) }

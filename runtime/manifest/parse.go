@@ -101,12 +101,14 @@ func decode(head metav1.TypeMeta, raw []byte) (object, error) {
 		o, definition, apiVersion = &v1alpha1.ScannerInstance{}, crd.Instance, v1alpha1.GroupVersion.String()
 	case v1alpha1.NetworkSetKind:
 		o, definition, apiVersion = &v1alpha1.ScannerNetworkSet{}, crd.NetworkSet, v1alpha1.GroupVersion.String()
+	case v1alpha1.ClassKind:
+		o, definition, apiVersion = &v1alpha1.ScannerClass{}, crd.Class, v1alpha1.GroupVersion.String()
 	case "Secret":
 		o = &secret{}
 	case "ConfigMap":
 		o = &configMap{}
 	default:
-		return nil, errors.New("kind: must be ScannerInstance, ScannerNetworkSet, Secret or ConfigMap")
+		return nil, errors.New("kind: must be ScannerInstance, ScannerNetworkSet, ScannerClass, Secret or ConfigMap")
 	}
 	if head.APIVersion != apiVersion {
 		return nil, fmt.Errorf("apiVersion: must be %s", apiVersion)

@@ -42,10 +42,7 @@ func (e *ForbiddenError) Error() string {
 func InstanceIn(class *v1alpha1.ScannerClass, instance *v1alpha1.ScannerInstance) (spec v1alpha1.ScannerInstanceSpec, lowered []string, err error) {
 	spec = instance.Spec
 	if class == nil {
-		if spec.ClassName != "" {
-			err = fmt.Errorf("spec.className: ScannerClass %q is not given", spec.ClassName)
-		}
-		return spec, nil, err
+		return spec, nil, nil
 	}
 	spec.Resources = cmp.Or(spec.Resources, class.Spec.Resources)
 	if spec.TrustedProxies == nil {
@@ -100,7 +97,7 @@ func takeSet(spec *v1alpha1.ScannerInstanceSpec, class *v1alpha1.ScannerClass) e
 	if class.Spec.NetworkSetRef == nil {
 		return fmt.Errorf("spec.networks: ScannerClass %q brings no set; give RPC endpoints or networkSetRef", class.Name)
 	}
-	spec.NetworkSetRef = class.Spec.NetworkSetRef
+	spec.NetworkSetRef = (*v1alpha1.NetworkSetRef)(class.Spec.NetworkSetRef)
 
 	// The CRD has these rules for an instance that names a set itself.
 	const remedy = "beside the class's set this belongs on the set; remove it, or give RPC endpoints for a private set"

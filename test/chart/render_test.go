@@ -60,13 +60,16 @@ priorityClassName: high
 	pod := operatorPod(t, render(t, scheduling+`
 image: {registry: "registry.example:5000/team", tag: "2", digest: "`+digest+`"}
 logLevel: debug
+waveSize: 25
+requireClass: true
 resources: {limits: {memory: 1Gi}}
 podLabels: {team: a, app.kubernetes.io/name: other}
 podAnnotations: {note: b}
 `))
 	container := pod.Spec.Containers[0]
 	same(t, "image", "registry.example:5000/team/operator:2@"+digest, container.Image)
-	same(t, "args", []string{"--runtime-image=registry.example:5000/team/scanner:2", "--lease=" + home + "/" + release, "--log-level=debug"}, container.Args)
+	same(t, "args", []string{"--runtime-image=registry.example:5000/team/scanner:2", "--lease=" + home + "/" + release, "--log-level=debug",
+		"--wave-size=25", "--require-class"}, container.Args)
 	same(t, "memory limit", "1Gi", container.Resources.Limits.Memory().String())
 	same(t, "labels and annotation", []string{"a", release, "b"}, []string{pod.Labels["team"], pod.Labels["app.kubernetes.io/name"], pod.Annotations["note"]})
 
@@ -142,7 +145,7 @@ func TestMonitoringObjectsCarryTheFiles(t *testing.T) {
 
 func TestCRDsAreMarkedToOutlastTheRelease(t *testing.T) {
 	all := render(t, "")
-	for _, plural := range []string{"scannerinstances", "scannernetworksets"} {
+	for _, plural := range []string{"scannerinstances", "scannernetworksets", "scannerclasses"} {
 		marks := all["CustomResourceDefinition//"+plural+".scanner-operator.io"].GetAnnotations()
 		same(t, plural, []string{"keep", "Delete=false,Prune=false"}, []string{marks["helm.sh/resource-policy"], marks["argocd.argoproj.io/sync-options"]})
 	}

@@ -50,6 +50,11 @@ spec:
             # Two operators that ran at once would undo each other's writes.
             - --lease={{ .Release.Namespace }}/{{ .Release.Name }}
             - --log-level={{ .Values.logLevel }}
+            - --wave-size={{ .Values.waveSize | default 10 | int }}
+            {{- if .Values.requireClass }}
+            {{- if .Values.watchNamespaces }}{{ fail "requireClass needs a cluster-wide operator: classes cannot be read with watchNamespaces" }}{{ end }}
+            - --require-class
+            {{- end }}
             {{- with .Values.watchNamespaces }}
             - --watch-namespaces={{ join "," . }}
             {{- end }}

@@ -7,10 +7,10 @@ metadata:
     {{- include "scanner-operator.labels" . | nindent 4 }}
 
 {{- $rules := (.Files.Get "files/role.yaml" | fromYaml).rules }}
-{{- /* A Role can grant a get of its own namespace, and no list or watch of it. */}}
+{{- /* A Role can grant a get of its own namespace, and no list or watch of it, nor of classes. */}}
 {{- $confined := list (dict "apiGroups" (list "") "resources" (list "namespaces") "verbs" (list "get")) }}
 {{- range $rule := $rules }}
-{{- with without $rule.resources "namespaces" }}
+{{- with without $rule.resources "namespaces" "scannerclasses" }}
 {{- $confined = append $confined (set (deepCopy $rule) "resources" .) }}
 {{- end }}
 {{- end }}

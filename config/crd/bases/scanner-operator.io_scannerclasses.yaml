@@ -320,13 +320,13 @@ spec:
                     pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                     type: string
                   namespace:
-                    description: 'Namespace is the set''s, whose allowedNamespaces
-                      must admit the instance''s. Default: the instance''s.'
+                    description: Namespace is the set's.
                     maxLength: 63
                     pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
                     type: string
                 required:
                 - name
+                - namespace
                 type: object
               resources:
                 description: Resources are those of each front Pod, where the instance
@@ -399,9 +399,6 @@ spec:
               message: a class is in no namespace; set from to Selector or All
               rule: has(self.allowedNamespaces.from) && self.allowedNamespaces.from
                 != 'Same'
-            - fieldPath: .networkSetRef
-              message: a class is in no namespace; name the set's
-              rule: '!has(self.networkSetRef) || has(self.networkSetRef.__namespace__)'
         required:
         - spec
         type: object
