@@ -33,10 +33,16 @@ func Bucket(cfg config.Bucket) (Objects, error) {
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
+	transport, err := minio.DefaultTransport(u.Scheme == "https")
+	if err != nil {
+		return nil, err
+	}
+	cfg.Guard.Confine(transport)
 	b := &bucket{}
 	b.name, b.prefix, _ = strings.Cut(strings.Trim(u.Path, "/")+"/", "/")
 	b.client, err = minio.New(u.Host, &minio.Options{
 		Secure: u.Scheme == "https", Region: cfg.Region, Creds: credentials.NewStaticV4(cfg.AccessKey, cfg.SecretKey, ""), MaxRetries: 3,
+		Transport: transport,
 	})
 	return b, err
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
+	"github.com/scanner-operator/scanner-operator/runtime/internal/stored"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 )
 
@@ -75,14 +76,7 @@ func readManifest(ctx context.Context, objects Objects, id string) (*manifest, e
 	if err := errors.Join(json.NewDecoder(body).Decode(m), body.Close()); err != nil {
 		return nil, fmt.Errorf("backup %s: %w", id, err)
 	}
-	return m, checkVersion("backup "+id, m.Version)
-}
-
-func checkVersion(what string, version int) error {
-	if version > formatVersion {
-		return fmt.Errorf("%s has format %d, and this release reads up to %d; run the newer release that wrote it", what, version, formatVersion)
-	}
-	return nil
+	return m, stored.CheckFormat("backup "+id, m.Version, formatVersion)
 }
 
 // record is what a volume remembers of its backups. It is not backed up itself.
@@ -105,7 +99,7 @@ func readRecord(dir string) (*record, error) {
 	if err == nil {
 		err = json.Unmarshal(data, r)
 	}
-	return r, errors.Join(err, checkVersion(recordName, r.Version))
+	return r, errors.Join(err, stored.CheckFormat(recordName, r.Version, formatVersion))
 }
 
 func (r *record) write(dir string) error {

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"github.com/scanner-operator/scanner-operator/runtime/egress"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 )
 
@@ -91,7 +93,7 @@ func (s *Schedule) Run(ctx context.Context) {
 			return
 		} else if err != nil {
 			s.Log.Error(err, "backup failed")
-			r.Last.Problem, due = err.Error(), time.Now().Add(min(retryAfter, s.Every))
+			r.Last.Problem, due = cmp.Or(egress.Refusal(err), err).Error(), time.Now().Add(min(retryAfter, s.Every))
 		}
 		if err := r.write(s.Dir); err != nil {
 			s.Log.Error(err, "recording the backup")

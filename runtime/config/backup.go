@@ -1,6 +1,10 @@
 package config
 
-import "time"
+import (
+	"time"
+
+	"github.com/scanner-operator/scanner-operator/runtime/egress"
+)
 
 // Bucket is a place in S3-compatible storage.
 type Bucket struct {
@@ -9,6 +13,8 @@ type Bucket struct {
 	Region    string `json:"region,omitempty"`
 	AccessKey string `json:"accessKey"`
 	SecretKey string `json:"secretKey"`
+	// Guard is set under a class.
+	Guard *egress.Guard `json:"guard,omitempty"`
 }
 
 // Backup schedules copies of the volume.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/egress"
 )
 
 // Index configures `scanner index`. It holds secrets, and is never logged.
@@ -46,6 +47,8 @@ type Endpoint struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// RequestsPerSecond caps the calls sent; each member of a batch counts. Zero means no cap.
 	RequestsPerSecond int `json:"requestsPerSecond,omitempty"`
+	// Guard is set under a class.
+	Guard *egress.Guard `json:"guard,omitempty"`
 }
 
 // Lists says where a list comes from. All of its sources are joined.
@@ -57,6 +60,8 @@ type Lists struct {
 	Inline map[string][]byte `json:"inline,omitempty"`
 	// Refresh is the wait between downloads.
 	Refresh time.Duration `json:"refresh"`
+	// Guard is set under a class.
+	Guard *egress.Guard `json:"guard,omitempty"`
 }
 
 // Sanctions configures the OFAC list.

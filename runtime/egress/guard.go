@@ -2,9 +2,7 @@
 package egress
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -13,18 +11,19 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 )
 
 // Guard decides which addresses may be reached.
 type Guard struct {
-	// Allowed overrides all else. Denied adds to the ranges that are never public.
-	Allowed, Denied []netip.Prefix
+	// Allowed overrides all else.
+	Allowed []netip.Prefix `json:"allowed,omitempty"`
+	// Denied adds to the ranges that are never public.
+	Denied []netip.Prefix `json:"denied,omitempty"`
 }
 
 // ErrForbidden is the cause of every refusal of an address.
-var ErrForbidden = errors.New("it is a loopback, private, link-local or cluster address, and the network set does not allow its range")
+var ErrForbidden = errors.New("it is a loopback, private, link-local or cluster address, and the network set or its class does not allow its range")
 
 func prefixes(list string) (all []netip.Prefix) {
 	for text := range strings.FieldsSeq(list) {
@@ -102,15 +101,9 @@ func (g Guard) Check(text string) error {
 // Client checks each address as it is dialled, so no DNS answer gets round it. It follows no redirect,
 // and uses no proxy, since a proxy would resolve the name again.
 func (g Guard) Client(timeout time.Duration) *http.Client {
-	dialer := &net.Dialer{ControlContext: func(_ context.Context, _, address string, _ syscall.RawConn) error {
-		if target, err := netip.ParseAddrPort(address); err != nil || !g.Permits(target.Addr()) {
-			return fmt.Errorf("refusing to dial: %w", ErrForbidden)
-		}
-		return nil
-	}}
 	return &http.Client{
 		Timeout:       timeout,
-		Transport:     &http.Transport{DialContext: dialer.DialContext, MaxIdleConns: 256, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 64 << 10},
+		Transport:     &http.Transport{DialContext: g.dialer().DialContext, MaxIdleConns: 256, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: maxHeaderBytes},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/backup"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/egress"
 )
 
 // The folders of the volume. One that has the first is in use.
@@ -33,7 +35,7 @@ func (x *Index) restore(ctx context.Context, cfg *config.Restore) (bool, error) 
 	if err == nil {
 		x.log.Info("restored", "id", id)
 	}
-	return err == nil, err
+	return err == nil, cmp.Or(egress.Refusal(err), err)
 }
 
 func (x *Index) openBackups(cfg *config.Backup) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/internal/version"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/egress"
 )
 
 const (
@@ -40,9 +41,10 @@ func validate(sources config.Lists) error {
 	return nil
 }
 
-func newClient() *http.Client {
+func newClient(guard *egress.Guard) *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.ResponseHeaderTimeout = answerTimeout
+	guard.Confine(transport)
 	return &http.Client{
 		Transport: transport,
 		Timeout:   downloadTimeout,
@@ -116,6 +118,9 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 // withoutURL keeps only causes known to be free of the URL: net/http quotes it, and what a server
 // sent back, in many of its errors.
 func withoutURL(err error) error {
+	if refusal := egress.Refusal(err); refusal != nil {
+		return refusal
+	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return errors.New("the host name did not resolve")
 	}

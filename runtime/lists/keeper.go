@@ -92,7 +92,7 @@ func Open[E, L any](kind Kind[E, L], sources config.Lists, stateDir string, log 
 		return nil, fmt.Errorf("%s: %w", kind.Name, err)
 	}
 	k := &Keeper[E, L]{
-		kind: kind, sources: sources, log: log.WithValues("list", kind.Name), client: newClient(),
+		kind: kind, sources: sources, log: log.WithValues("list", kind.Name), client: newClient(sources.Guard),
 		path: filepath.Join(stateDir, kind.Name+".json"), downloads: make([]download[E], len(sources.URLs)),
 	}
 	k.view.Store(&view[L]{})

@@ -52,7 +52,7 @@ func (s savedCopy[E]) write(path string) error {
 }
 
 func fingerprint(sources config.Lists) string {
-	sources.Refresh = 0
+	sources.Refresh, sources.Guard = 0, nil
 	h := sha256.New()
 	_ = json.NewEncoder(h).Encode(sources) // neither the hash nor the type can fail
 	return hex.EncodeToString(h.Sum(nil))

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/egress"
 )
 
 const (
@@ -44,13 +45,13 @@ type Endpoint struct {
 	failures  atomic.Uint64
 }
 
-func newEndpoint(index int, cfg config.Endpoint, client *http.Client) (*Endpoint, error) {
+func newEndpoint(index int, cfg config.Endpoint) (*Endpoint, error) {
 	name := fmt.Sprintf("rpc[%d]", index)
 	u, err := url.Parse(cfg.URL)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
 		return nil, fmt.Errorf("%s: it is no http or https URL", name)
 	}
-	e := &Endpoint{URL: u, name: name, headers: cfg.Headers, redactor: newRedactor(u, cfg.Headers), client: client}
+	e := &Endpoint{URL: u, name: name, headers: cfg.Headers, redactor: newRedactor(u, cfg.Headers), client: newClient(cfg.Guard)}
 	e.batchSize.most = maxBatch
 	if cfg.RequestsPerSecond > 0 {
 		e.budget.limiter = rate.NewLimiter(rate.Limit(cfg.RequestsPerSecond), 1)
@@ -58,6 +59,14 @@ func newEndpoint(index int, cfg config.Endpoint, client *http.Client) (*Endpoint
 	}
 	e.batchSize.size = e.batchSize.most
 	return e, nil
+}
+
+func newClient(guard *egress.Guard) *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 16
+	guard.Confine(transport)
+	// A redirect would carry the key headers to another host.
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -114,7 +123,9 @@ func (e *Endpoint) exchange(ctx context.Context, to *url.URL, body []byte, answe
 		request.Header.Set(name, value)
 	}
 	response, err := e.client.Do(request)
-	if err != nil {
+	if refusal := egress.Refusal(err); refusal != nil {
+		return &Error{Kind: Unreachable, Message: e.name + ": " + refusal.Error(), cause: refusal}
+	} else if err != nil {
 		return e.Fail(Unreachable, "%v", errors.Unwrap(err)) // the wrapper quotes the URL
 	}
 	defer func() { _ = response.Body.Close() }()

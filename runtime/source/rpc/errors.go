@@ -40,9 +40,13 @@ type Error struct {
 
 	// rest is how long the endpoint is left alone after this failure.
 	rest time.Duration
+	// cause is the guard's refusal, if that is what happened.
+	cause error
 }
 
 func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 // Is reports whether err holds a failed call of that kind.
 func Is(err error, kind Kind) bool {

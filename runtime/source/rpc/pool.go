@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -51,13 +50,9 @@ func NewPool(endpoints []config.Endpoint, identify func(context.Context, *Endpoi
 	if len(endpoints) == 0 {
 		return nil, errors.New("rpc: give at least one endpoint")
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 16
-	// A redirect would carry the key headers to another host.
-	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	p := &Pool{identify: identify, setbacks: map[task]setback{}, verified: map[*Endpoint]time.Time{}}
 	for i, cfg := range endpoints {
-		e, err := newEndpoint(i, cfg, client)
+		e, err := newEndpoint(i, cfg)
 		if err != nil {
 			return nil, err
 		}
