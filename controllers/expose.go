@@ -25,13 +25,29 @@ func (r *instanceReconciler) expose(ctx context.Context, instance *v1alpha1.Scan
 	progress := &instance.Status.Progress
 	held := !served && !r.hadRoute(ctx, instance)
 
-	var first error
-	for _, route := range render.Routes(instance) {
+	routes := render.Routes(instance)
+	writes := !held && slices.ContainsFunc(routes, func(route render.Extra) bool { return route.Object != nil && r.installed(route.Kind) })
+	conflict, first := r.claimHost(ctx, instance, writes)
+	if first != nil {
+		return first
+	}
+
+	var written string
+	for _, route := range routes {
+		if conflict != "" {
+			route.Object = nil // a route for its former host would serve cards that send clients, and their keys, to the holder
+		}
 		if route.Object != nil && held {
 			setCondition(progress, exposed(false, v1alpha1.ReasonAwaitingFronts, "The route is created once the fronts serve this spec."))
 			continue
 		}
-		child, err := r.syncExtra(ctx, instance, route)
+		var (
+			child *unstructured.Unstructured
+			err   error
+		)
+		if route.Object == nil || writes { // a kind may be installed meanwhile, and no route is written for a host that was not taken
+			child, err = r.syncExtra(ctx, instance, route)
+		}
 		switch {
 		case route.Object == nil:
 		case err != nil:
@@ -40,6 +56,7 @@ func (r *instanceReconciler) expose(ctx context.Context, instance *v1alpha1.Scan
 			err = waiting(v1alpha1.ReasonKindNotInstalled, "%s", notInstalled("spec.expose.httpRoute", route.Kind))
 			setCondition(progress, exposed(false, v1alpha1.ReasonKindNotInstalled, "%v", err))
 		default:
+			written = string(instance.Spec.Expose.Host)
 			err = observeRoute(progress, child)
 		}
 		first = cmp.Or(first, err)
@@ -47,13 +64,19 @@ func (r *instanceReconciler) expose(ctx context.Context, instance *v1alpha1.Scan
 	if instance.Spec.Expose == nil {
 		meta.RemoveStatusCondition(&progress.Conditions, v1alpha1.ConditionExposed)
 	}
+	first = cmp.Or(first, r.releaseHosts(ctx, instance, written))
+	if conflict != "" {
+		instance.Status.URL, instance.Status.Endpoints = "", v1alpha1.Endpoints{}
+		setCondition(progress, exposed(false, v1alpha1.ReasonHostConflict, "%s", conflict))
+		return cmp.Or(first, stalled(v1alpha1.ReasonHostConflict, "%s", conflict))
+	}
 	return first
 }
 
 // hadRoute reports whether the last pass left the instance with a route.
 func (r *instanceReconciler) hadRoute(ctx context.Context, instance *v1alpha1.ScannerInstance) bool {
 	switch last := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionExposed); {
-	case last == nil, last.Reason == v1alpha1.ReasonAwaitingFronts, last.Reason == v1alpha1.ReasonKindNotInstalled:
+	case last == nil, last.Reason == v1alpha1.ReasonAwaitingFronts, last.Reason == v1alpha1.ReasonKindNotInstalled, last.Reason == v1alpha1.ReasonHostConflict:
 		return false
 	case last.Reason == v1alpha1.ReasonNotCreated: // also the reason where only an edit of a route was refused
 		return slices.ContainsFunc(render.Routes(instance), func(route render.Extra) bool {

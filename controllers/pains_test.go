@@ -18,8 +18,10 @@ package controllers_test
 //	13* A rollout is stuck on a bad revision    TestIndexPodStuckOnABadRevisionIsReplaced
 //	14  A fixed user clashes with OpenShift     TestPodsNameNoUser
 //	15  Secrets cross namespaces                TestAPIServerRefusesBadManifests, TestMissingReferencesHeal
+//	16  A tenant claims another's host          TestAHostStaysWithItsHolder
 //	17  A surge cannot attach the volume        TestEverySettingSettles
 //	18  A budget blocks a node's drain          TestSingleReplicaCanBeEvicted
+//	19  An upgrade restarts the whole fleet     TestAFleetRollsOutInWaves
 //	20  The card names an unreachable URL       TestCardsFollowTheIngress, TestCardIsVerifiedThroughTheService
 //	21  A hung Pod slows the others             TestHungIndexesDelayNoOne
 
@@ -188,7 +190,7 @@ func TestUnrelatedSecretsCostLittleMemory(t *testing.T) {
 func TestLongestNamesGetDistinctChildren(t *testing.T) {
 	w := newRunningWorld(t)
 	for _, last := range []string{"a", "b"} { // a clash would be a NameConflict
-		w.serve(strings.Repeat("n", 62)+last, byIngress+", replicas: 2")
+		w.serve(strings.Repeat("n", 62)+last, atHost(last+".example")+", replicas: 2")
 	}
 }
 
