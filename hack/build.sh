@@ -7,14 +7,31 @@ set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 cd "$REPO"
 
+# executables PROGRAM prints what the program is shipped as, its entrypoint first.
+executables() {
+  echo "$1"
+  [[ $1 != scanner ]] || echo scanner-front
+}
+
+# build_into FOLDER PROGRAM [GO FLAG...]
+build_into() {
+  local folder=$1 program=$2 executable
+  shift 2
+  for executable in $(executables "$program"); do
+    build_program "$executable" "$folder/$executable" "$@"
+  done
+}
+
 # image PROGRAM FOLDER ARCHITECTURES [GO FLAG...]
 image() {
-  local program=$1 folder=$2 architectures=$3 arch binaries=()
+  local program=$1 folder=$2 architectures=$3 arch executable binaries=()
   shift 3
   say "Building $(image_name "$program") for $architectures"
   for arch in $architectures; do
-    GOOS=linux GOARCH=$arch build_program "$program" "$folder/linux-$arch/$program" "$@"
-    binaries+=("$arch=$folder/linux-$arch/$program")
+    GOOS=linux GOARCH=$arch build_into "$folder/linux-$arch" "$program" "$@"
+    for executable in $(executables "$program"); do
+      binaries+=("$arch=$folder/linux-$arch/$executable")
+    done
   done
   go run ./hack/image -name "$(image_name "$program")" -output "$folder/images/$program.tar" "${binaries[@]}"
 }
@@ -23,7 +40,7 @@ what=${1:?say what to build: binaries, images or release-images}
 shift
 for program; do
   case $what in
-    binaries) build_program "$program" "bin/$program" ;;
+    binaries) build_into bin "$program" ;;
     images) image "$program" bin "$(go env GOHOSTARCH)" ;;
     release-images) image "$program" dist "amd64 arm64" -trimpath ;;
     *) die "cannot build \"$what\": say binaries, images or release-images" ;;

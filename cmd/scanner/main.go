@@ -2,34 +2,43 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"log/slog"
+	"io/fs"
 	"os"
-	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 
-	"github.com/scanner-operator/scanner-operator/internal/version"
+	"github.com/scanner-operator/scanner-operator/runtime/process"
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	err := rootCommand(logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, nil))).ExecuteContext(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "scanner:", err)
-		os.Exit(1)
+	// This comes before signals are caught, since one that had been would be lost with the process's memory.
+	if len(os.Args) > 1 && os.Args[1] == "front" {
+		process.ExitOn(becomeLeanFront())
 	}
+	process.Main(rootCommand)
+}
+
+// becomeLeanFront replaces the process with the scanner-front beside this executable: the same front in far less
+// memory. It returns nil where there is none.
+func becomeLeanFront() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	lean := filepath.Join(filepath.Dir(self), "scanner-front")
+	if err := syscall.Exec(lean, os.Args, os.Environ()); !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("starting %s: %w", lean, err)
+	}
+	return nil
 }
 
 func rootCommand(log logr.Logger) *cobra.Command {
-	root := &cobra.Command{
-		Use: "scanner", Short: "A stablecoin scanner that answers over REST, A2A and MCP", Version: version.Version,
-		SilenceUsage: true, SilenceErrors: true,
-	}
-	root.AddCommand(serveCommand(log), indexCommand(log), frontCommand(log), checkCommand(), verifyCommand())
+	root := &cobra.Command{Use: "scanner", Short: "A stablecoin scanner that answers over REST, A2A and MCP"}
+	root.AddCommand(serveCommand(log), indexCommand(log), process.FrontCommand(log), checkCommand(), verifyCommand())
 	return root
 }

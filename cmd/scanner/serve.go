@@ -15,10 +15,11 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/index"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/manifest"
+	"github.com/scanner-operator/scanner-operator/runtime/process"
 )
 
 func serveCommand(log logr.Logger) *cobra.Command {
-	var p ports
+	var p process.Ports
 	var path, dir string
 	cmd := &cobra.Command{
 		Use: "serve -f FILE", Short: "Run a ScannerInstance's front and index in one process, with no cluster", Args: cobra.NoArgs,
@@ -27,21 +28,22 @@ func serveCommand(log logr.Logger) *cobra.Command {
 	cmd.Flags().StringVarP(&path, "filename", "f", "", "manifest: a ScannerInstance, with its Secrets and ConfigMaps as further documents")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	addDataDir(cmd, &dir)
-	p.addFlags(cmd)
+	p.AddFlags(cmd)
 	return cmd
 }
 
-func serve(ctx context.Context, log logr.Logger, path, dir string, p *ports) error {
+func serve(ctx context.Context, log logr.Logger, path, dir string, p *process.Ports) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	// The cards name the port, which is known only once it is bound.
-	if err := p.listen(ctx); err != nil {
+	listener, err := p.Listen(ctx)
+	if err != nil {
 		return err
 	}
-	defer func() { _ = p.listener.Close() }()
-	indexConfig, frontConfig, err := manifest.Load(data, localURL(p.listener.Addr()))
+	defer func() { _ = listener.Close() }()
+	indexConfig, frontConfig, err := manifest.Load(data, localURL(listener.Addr()))
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -55,7 +57,7 @@ func serve(ctx context.Context, log logr.Logger, path, dir string, p *ports) err
 	}
 	handler, err := front.New(frontConfig, x.Sole(grant), log)
 	if err == nil {
-		err = p.serve(ctx, log, handler, x.Run, x.Collector(), handler.Meter)
+		err = p.Serve(ctx, log, handler, x.Run, x.Collector(), handler.Meter)
 	}
 	return errors.Join(err, x.Close())
 }

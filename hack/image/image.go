@@ -23,17 +23,20 @@ const user = "65532:65532"
 // rootsPath is the first place where Go looks for CA roots on Linux.
 const rootsPath = "etc/ssl/certs/ca-certificates.crt"
 
-// binary is one architecture's build of the program.
-type binary struct{ arch, path string }
+// platform is one architecture's binaries, the entrypoint first.
+type platform struct {
+	arch  string
+	paths []string
+}
 
-// buildIndex makes one image for each binary. It reads no clock, so the same binaries give the same digest.
-func buildIndex(version string, binaries []binary) (v1.ImageIndex, error) {
+// buildIndex makes one image for each platform. It reads no clock, so the same binaries give the same digest.
+func buildIndex(version string, builds []platform) (v1.ImageIndex, error) {
 	base, err := baseLayer()
 	if err != nil {
 		return nil, err
 	}
 	var index v1.ImageIndex = empty.Index
-	for _, b := range binaries {
+	for _, b := range builds {
 		image, err := buildImage(version, base, b)
 		if err != nil {
 			return nil, fmt.Errorf("building for %s: %w", b.arch, err)
@@ -46,13 +49,17 @@ func buildIndex(version string, binaries []binary) (v1.ImageIndex, error) {
 	return index, nil
 }
 
-func buildImage(version string, base v1.Layer, b binary) (v1.Image, error) {
-	data, err := os.ReadFile(b.path)
-	if err != nil {
-		return nil, err
+func buildImage(version string, base v1.Layer, b platform) (v1.Image, error) {
+	var binaries []entry
+	for _, path := range b.paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		binaries = append(binaries, entry{filepath.Base(path), 0o755, data})
 	}
-	program := filepath.Base(b.path)
-	top, err := newLayer(entry{program, 0o755, data})
+	program := filepath.Base(b.paths[0])
+	top, err := newLayer(binaries...)
 	if err != nil {
 		return nil, err
 	}

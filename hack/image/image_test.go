@@ -20,7 +20,10 @@ import (
 
 const reference = "registry.example/team/scanner:1.2.3"
 
-var architectures = []string{"amd64", "arm64"}
+var (
+	architectures = []string{"amd64", "arm64"}
+	programs      = []string{"scanner", "scanner-front"}
+)
 
 func TestArchiveHoldsARunnableImageForEachArchitecture(t *testing.T) {
 	dir := t.TempDir()
@@ -54,8 +57,10 @@ func checkImage(t *testing.T, image v1.Image, arch string) {
 		t.Errorf("%s: runs %v as %q", arch, config.Entrypoint, config.User)
 	}
 	files := untar(t, mutate.Extract(image))
-	if program := files["scanner"]; string(program.data) != arch || program.mode != 0o755 {
-		t.Errorf("%s: /scanner holds %q with mode %o", arch, program.data, program.mode)
+	for _, name := range programs {
+		if program := files[name]; string(program.data) != arch+name || program.mode != 0o755 {
+			t.Errorf("%s: /%s holds %q with mode %o", arch, name, program.data, program.mode)
+		}
 	}
 	if !x509.NewCertPool().AppendCertsFromPEM(files[rootsPath].data) {
 		t.Errorf("%s: no CA roots", arch)
@@ -81,15 +86,17 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	}
 }
 
-// build returns the archive of a program whose bytes are its architecture's name.
+// build returns the archive of programs whose bytes are their architecture and name.
 func build(t *testing.T) []byte {
 	t.Helper()
 	dir := t.TempDir()
 	var args []string
 	for _, arch := range architectures {
-		path := filepath.Join(dir, arch, "scanner")
-		write(t, path, []byte(arch))
-		args = append(args, arch+"="+path)
+		for _, name := range programs {
+			path := filepath.Join(dir, arch, name)
+			write(t, path, []byte(arch+name))
+			args = append(args, arch+"="+path)
+		}
 	}
 	output := filepath.Join(dir, "image.tar")
 	if err := run(reference, output, args); err != nil {

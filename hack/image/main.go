@@ -1,6 +1,8 @@
 // Command image packs static binaries into an OCI image archive. It needs no daemon and pulls no base image.
 //
 //	image -name REPOSITORY:TAG -output FILE ARCH=BINARY...
+//
+// The first binary of an architecture is its entrypoint, and any others lie beside it.
 package main
 
 import (
@@ -8,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -31,15 +34,19 @@ func run(reference, output string, args []string) error {
 	if output == "" || len(args) == 0 {
 		return errors.New("give -output and at least one ARCH=BINARY")
 	}
-	binaries := make([]binary, len(args))
-	for i, arg := range args {
+	var builds []platform
+	for _, arg := range args {
 		arch, path, ok := strings.Cut(arg, "=")
 		if !ok {
 			return fmt.Errorf("%q is not ARCH=BINARY", arg)
 		}
-		binaries[i] = binary{arch: arch, path: path}
+		i := slices.IndexFunc(builds, func(p platform) bool { return p.arch == arch })
+		if i < 0 {
+			i, builds = len(builds), append(builds, platform{arch: arch})
+		}
+		builds[i].paths = append(builds[i].paths, path)
 	}
-	index, err := buildIndex(tag.TagStr(), binaries)
+	index, err := buildIndex(tag.TagStr(), builds)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package main
+package process
 
 import (
 	"context"
@@ -14,27 +14,29 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// ports is a process's two listeners. Metrics have their own, so that no visitor reaches them.
-type ports struct {
+// Ports is a process's two listeners. Metrics have their own, so that no visitor reaches them.
+type Ports struct {
 	address, metricsAddress string
 	listener                net.Listener
 }
 
-func (p *ports) addFlags(cmd *cobra.Command) {
+// AddFlags lets the command say where to listen.
+func (p *Ports) AddFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&p.address, "listen", "127.0.0.1:8080", "address to serve on")
 	cmd.Flags().StringVar(&p.metricsAddress, "metrics-listen", "", "address to serve /metrics on; none if empty")
 }
 
-func (p *ports) listen(ctx context.Context) (err error) {
+// Listen binds the main port, once. Serve does so itself.
+func (p *Ports) Listen(ctx context.Context) (_ net.Listener, err error) {
 	if p.listener == nil {
 		p.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", p.address)
 	}
-	return err
+	return p.listener, err
 }
 
-// serve runs the listeners and the background work until the context ends or a listener fails.
-func (p *ports) serve(ctx context.Context, log logr.Logger, handler http.Handler, background func(context.Context), collectors ...prometheus.Collector) error {
-	if err := p.listen(ctx); err != nil {
+// Serve runs the listeners and the background work until the context ends or a listener fails.
+func (p *Ports) Serve(ctx context.Context, log logr.Logger, handler http.Handler, background func(context.Context), collectors ...prometheus.Collector) error {
+	if _, err := p.Listen(ctx); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
