@@ -16,9 +16,25 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
 
-// rollOut brings the fronts in line with the spec. The class may be nil.
+// rollOut brings the fronts in line with the spec, and in their turn with the fleet's defaults. The class may be nil.
 func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.ScannerInstance, class *v1alpha1.ScannerClass, set *v1alpha1.ScannerNetworkSet, keys config.Keys) error {
-	setProblem := r.problemOf(instance, set)
+	t, err := r.planFront(ctx, instance, class, set)
+	if err != nil {
+		return cmp.Or(r.rekey(ctx, instance, keys), err)
+	}
+	if !t.use.OwnResources {
+		instance.Spec.Resources = t.use.Resources
+	}
+	if !t.use.OwnProxies {
+		instance.Spec.TrustedProxies = t.use.TrustedProxies
+	}
+	outcome := r.applyFront(ctx, instance, set, keys, t.turn)
+	r.stepFront(ctx, instance, set, t, outcome)
+	return outcome
+}
+
+func (r *instanceReconciler) applyFront(ctx context.Context, instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet, keys config.Keys, t turn) error {
+	setProblem := problemOf(instance, set)
 	hold := func(why error) error { return cmp.Or(r.rekey(ctx, instance, keys), why) }
 	settings, err := render.ResolveFront(instance, set, keys)
 	if err != nil {
@@ -38,7 +54,8 @@ func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.Sca
 		return hold(setProblem)
 	}
 	settings.Credential, settings.SessionKey = root.credential(instance.UID), root.sessionKey(instance.UID)
-	front := render.FrontOf(instance, settings, resolve.FrontWorkload(instance.Spec, resolve.DefaultImage(class, r.waves.released)))
+	front := render.FrontOf(instance, settings, resolve.FrontWorkload(instance.Spec, t.use.Image))
+	front.Workload.WithAnnotations(t.annotations)
 
 	if setProblem != nil || isSuspended(set.Status.Progress) {
 		if ahead, err := r.aheadOfIndex(ctx, front); err != nil || ahead {
@@ -50,6 +67,7 @@ func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.Sca
 	if err := applyChildren(ctx, r.children, instance, front, deployment); err != nil {
 		return cmp.Or(err, r.rekey(ctx, instance, keys)) // the API server may refuse the Pods' settings alone
 	}
+	r.waves.noteEdit(instance, t, deployment)
 	if err := cmp.Or(setProblem, r.awaitFront(ctx, instance, deployment)); err != nil {
 		return err
 	}
@@ -57,7 +75,7 @@ func (r *instanceReconciler) rollOut(ctx context.Context, instance *v1alpha1.Sca
 }
 
 // problemOf returns why the set does not serve its current spec, as the instance's own outcome.
-func (r *instanceReconciler) problemOf(instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet) error {
+func problemOf(instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet) error {
 	ready := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReady)
 	if ready != nil && set.Status.ObservedGeneration == set.Generation {
 		if ready.Status != metav1.ConditionTrue {
@@ -67,10 +85,7 @@ func (r *instanceReconciler) problemOf(instance *v1alpha1.ScannerInstance, set *
 			}
 			return &notReadyError{reason: ready.Reason, message: message, stalled: meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionStalled)}
 		}
-		// A new operator changes the default image, and no generation with it.
-		if isSuspended(set.Status.Progress) || set.Status.Image == resolve.IndexWorkload(set.Spec, r.waves.released).Image {
-			return nil
-		}
+		return nil
 	}
 	return waiting(v1alpha1.ReasonIndexRollingOut, "Waiting for ScannerNetworkSet %q to take up its spec.", set.Name)
 }

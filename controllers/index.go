@@ -15,8 +15,21 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
 
-// rollOut brings the index in line with the spec. The class may be nil.
+// rollOut brings the index in line with the spec, and in its turn with the fleet's defaults. The class may be nil.
 func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetworkSet, class *v1alpha1.ScannerClass, namespace metav1.Object, root root) error {
+	t, err := r.planIndex(ctx, set, class)
+	if err != nil {
+		return err
+	}
+	if !t.use.OwnResources {
+		set.Spec.Resources = t.use.Resources
+	}
+	outcome := r.applyIndex(ctx, set, class, namespace, root, t)
+	r.stepIndex(ctx, set, t, outcome)
+	return outcome
+}
+
+func (r *setReconciler) applyIndex(ctx context.Context, set *v1alpha1.ScannerNetworkSet, class *v1alpha1.ScannerClass, namespace metav1.Object, root root, t turn) error {
 	if err := r.releaseVolume(ctx, set); err != nil {
 		return err
 	}
@@ -24,7 +37,7 @@ func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetwor
 	if err != nil {
 		return err
 	}
-	settings, workload, err := render.ResolveIndex(set, values, resolve.DefaultImage(class, r.waves.released))
+	settings, workload, err := render.ResolveIndex(set, values, t.use.Image)
 	if err == nil {
 		err = resolve.Confine(&settings, class)
 	}
@@ -46,9 +59,11 @@ func (r *setReconciler) rollOut(ctx context.Context, set *v1alpha1.ScannerNetwor
 
 	settings.AdminToken = root.adminToken()
 	index, statefulSet := render.IndexOf(set, namespace, settings, workload), &appsv1.StatefulSet{}
+	index.Workload.WithAnnotations(t.annotations)
 	if err := applyChildren(ctx, r.children, set, index, statefulSet); err != nil {
 		return err
 	}
+	r.waves.noteEdit(set, t, statefulSet)
 	if err := r.awaitIndex(ctx, set, statefulSet); err != nil {
 		return err
 	}

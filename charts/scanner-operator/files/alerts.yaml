@@ -63,3 +63,10 @@ groups:
         annotations:
           summary: 'The operator in {{ $labels.namespace }} keeps failing to reconcile a {{ $labels.controller }}.'
           description: Look for resources whose Ready condition says Retrying.
+      - alert: ScannerRolloutHalted
+        expr: scanner_rollout_tenants{state="failed"} > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The operator in {{ $labels.namespace }} has halted a rollout, which failed for {{ $value }} of its tenants.'
+          description: The metric scanner_rollout_failed names them. Go back, go on to a fixed image, or suspend them.

@@ -107,3 +107,17 @@ tests:
             exp_annotations:
               summary: The operator in s keeps failing to reconcile a scannerinstance.
               description: Look for resources whose Ready condition says Retrying.
+
+  - interval: 1m
+    input_series:
+      - {series: 'scanner_rollout_tenants{namespace="s", state="failed"}', values: 0 2x10}
+      - {series: 'scanner_rollout_tenants{namespace="s", state="waiting"}', values: 90x11}
+      - {series: 'scanner_rollout_tenants{namespace="mended", state="failed"}', values: 0 1 1 0x8}
+    alert_rule_test:
+      - eval_time: 7m
+        alertname: ScannerRolloutHalted
+        exp_alerts:
+          - exp_labels: {namespace: s, state: failed, severity: warning}
+            exp_annotations:
+              summary: The operator in s has halted a rollout, which failed for 2 of its tenants.
+              description: The metric scanner_rollout_failed names them. Go back, go on to a fixed image, or suspend them.
