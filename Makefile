@@ -11,7 +11,7 @@ TOOLS := $(SCANNER_TOOLS)/bin
 SCRIPTS := .ci/run hack/native-cluster $(wildcard hack/*.sh hack/demo/*.sh)
 PACKAGES ?= ./...
 
-.PHONY: help build images generate check-generated lint test test-geth conformance e2e demo demo-down bench
+.PHONY: help build images generate check-generated lint test test-geth conformance e2e demo demo-down bench bench-fleet bench-flood
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -62,3 +62,10 @@ bench: ## Measure the backfill and the reads; SHOVEL=/path/to/shovel adds the pe
 	hack/build.sh binaries scanner
 	$(if $(SHOVEL),hack/tools.sh postgres)
 	go run ./test/bench -scanner $(CURDIR)/bin/scanner $(if $(SHOVEL),-shovel $(abspath $(SHOVEL)) -postgres "$$(dirname "$$(realpath $(TOOLS)/postgres)")") $(BENCHFLAGS)
+
+bench-fleet: ## Measure the operator with 500 and 5,000 instances on a real API server; SIZES picks others
+	hack/bench-fleet.sh $(BENCHFLAGS)
+
+bench-flood: ## Measure one tenant's latency while another floods their index
+	hack/build.sh binaries scanner
+	go run ./test/bench/flood -scanner $(CURDIR)/bin/scanner $(BENCHFLAGS)
