@@ -68,9 +68,8 @@ func keysLoaded(conditionType, whenLoaded string, problems ...error) metav1.Cond
 // or in the set keeps a revoked key alive.
 func (r *instanceReconciler) rekey(ctx context.Context, instance *v1alpha1.ScannerInstance, keys config.Keys) error {
 	var running appsv1.Deployment
-	err := r.live.Get(ctx, client.ObjectKey{Namespace: instance.Namespace, Name: render.Front.Name(instance.Name)}, &running)
-	if err != nil || !metav1.IsControlledBy(&running, instance) {
-		return client.IgnoreNotFound(err)
+	if ours, err := getChild(ctx, r.live, instance, render.Front.Name(instance.Name), &running); !ours {
+		return err
 	}
 	var secret corev1.Secret
 	if err := r.live.Get(ctx, client.ObjectKey{Namespace: instance.Namespace, Name: render.FrontSecret(&running)}, &secret); err != nil {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -67,9 +66,8 @@ func (r *reconciler) syncExtra(ctx context.Context, parent client.Object, extra 
 	if extra.Object != nil {
 		return child, r.children.Apply(ctx, parent, extra.Object, child)
 	}
-	err := r.client.Get(ctx, client.ObjectKey{Namespace: parent.GetNamespace(), Name: extra.Name}, child)
-	if err != nil || !metav1.IsControlledBy(child, parent) {
-		return nil, client.IgnoreNotFound(err)
+	if ours, err := getChild(ctx, r.client, parent, extra.Name, child); !ours {
+		return nil, err
 	}
 	return nil, r.children.Prune(ctx, parent, extra.Kind.Kind, child)
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,15 +45,57 @@ func (r root) derive(purpose string) string {
 
 func rootName(set client.Object) string { return render.Index.Name(set.GetName()) + "-root" }
 
+// roots remembers the roots that were read, or each pass of each tenant would ask the API server for one.
+type roots struct {
+	mu    sync.Mutex
+	known map[rootVersion]root
+}
+
+// rootVersion is one state of a root's Secret, as one set's.
+type rootVersion struct {
+	set, secret     types.UID
+	resourceVersion string
+}
+
+// maxRoots bounds what deleted sets leave behind. Past it, each root is read once more.
+const maxRoots = 1 << 14
+
+func versionOf(set, secret metav1.Object) rootVersion {
+	return rootVersion{set.GetUID(), secret.GetUID(), secret.GetResourceVersion()}
+}
+
+func (r *roots) recall(version rootVersion) root {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.known[version]
+}
+
+func (r *roots) remember(version rootVersion, value root) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.known == nil || len(r.known) >= maxRoots {
+		r.known = map[rootVersion]root{}
+	}
+	r.known[version] = value
+}
+
 // readRoot returns nil if the set has no root yet.
 func (r *reconciler) readRoot(ctx context.Context, set *v1alpha1.ScannerNetworkSet) (root, error) {
+	key, cached := client.ObjectKey{Namespace: set.Namespace, Name: rootName(set)}, metadataOf("Secret")
+	if err := r.client.Get(ctx, key, cached); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	if known := r.roots.recall(versionOf(set, cached)); known != nil {
+		return known, nil
+	}
 	var secret corev1.Secret
-	if err := r.live.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: rootName(set)}, &secret); err != nil {
+	if err := r.live.Get(ctx, key, &secret); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	if !metav1.IsControlledBy(&secret, set) || len(secret.Data[rootKey]) == 0 {
 		return nil, &apply.ConflictError{Kind: "Secret", Name: secret.Name}
 	}
+	r.roots.remember(versionOf(set, &secret), secret.Data[rootKey])
 	return secret.Data[rootKey], nil
 }
 

@@ -28,6 +28,7 @@ type reconciler struct {
 	events       events.EventRecorder
 	addOns       map[schema.GroupVersionKind]*addOn
 	waves        *waves
+	roots        roots
 	requireClass bool
 	// namespaces are those that a confined operator manages.
 	namespaces []string
@@ -44,14 +45,20 @@ func (r *reconciler) finish(ctx context.Context, before, resource client.Object,
 	if equality.Semantic.DeepEqual(before, resource) {
 		return result, retry
 	}
-	// After a conflict, the watch brings the newer object and with it another pass.
-	err := r.client.Status().Update(ctx, resource, client.FieldOwner(render.Manager))
-	if err == nil {
+	written, err := r.children.UpdateStatus(ctx, resource)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if written {
 		r.announce(resource, progressOf(before), *progress)
-	} else if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
-		return ctrl.Result{}, fmt.Errorf("write the status: %w", err)
 	}
 	return result, retry
+}
+
+// getChild reads the named object of the parent's namespace, and reports whether it exists and is the parent's.
+func getChild(ctx context.Context, from client.Reader, parent client.Object, name string, into client.Object) (bool, error) {
+	err := from.Get(ctx, client.ObjectKey{Namespace: parent.GetNamespace(), Name: name}, into)
+	return err == nil && metav1.IsControlledBy(into, parent), client.IgnoreNotFound(err)
 }
 
 // readSecrets gives the data of those of the named Secrets that exist.

@@ -4,9 +4,7 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/controllers/render"
@@ -15,9 +13,8 @@ import (
 // runningFront returns the instance's Deployment, which is empty if it has none.
 func (r *instanceReconciler) runningFront(ctx context.Context, instance *v1alpha1.ScannerInstance) (*appsv1.Deployment, error) {
 	running := &appsv1.Deployment{}
-	err := r.client.Get(ctx, client.ObjectKey{Namespace: instance.Namespace, Name: render.Front.Name(instance.Name)}, running)
-	if err != nil || !metav1.IsControlledBy(running, instance) {
-		return &appsv1.Deployment{}, client.IgnoreNotFound(err)
+	if ours, err := getChild(ctx, r.client, instance, render.Front.Name(instance.Name), running); !ours {
+		return &appsv1.Deployment{}, err
 	}
 	return running, nil
 }

@@ -61,9 +61,8 @@ func (r *setReconciler) claimVolume(ctx context.Context, set *v1alpha1.ScannerNe
 // after the spec has said to keep it.
 func (r *setReconciler) releaseVolume(ctx context.Context, set *v1alpha1.ScannerNetworkSet) error {
 	var claim corev1.PersistentVolumeClaim
-	err := r.client.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: render.Index.Name(set.Name)}, &claim)
-	if err != nil || resolve.IndexVolume(set.Spec).Owned || !metav1.IsControlledBy(&claim, set) {
-		return client.IgnoreNotFound(err)
+	if ours, err := getChild(ctx, r.client, set, render.Index.Name(set.Name), &claim); !ours || resolve.IndexVolume(set.Spec).Owned {
+		return err
 	}
 	return r.ownVolume(ctx, set, &claim, false)
 }

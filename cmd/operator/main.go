@@ -8,6 +8,7 @@ import (
 	"flag"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -23,6 +24,9 @@ import (
 
 const ownNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
+// gcPercent trades CPU, of which an operator uses little, for memory, which it holds for good. Most of the heap is the cache.
+const gcPercent = 50
+
 func main() {
 	var (
 		level   slog.Level
@@ -37,6 +41,9 @@ func main() {
 	flag.StringVar(&process.Metrics.BindAddress, "metrics-listen", ":9090", "address of /metrics, or 0 for none")
 	flag.TextVar(&level, "log-level", slog.LevelInfo, "debug, info or error")
 	flag.Parse()
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	log := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	ctrl.SetLogger(log)

@@ -4,7 +4,6 @@ package apply
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
@@ -12,9 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,10 +38,14 @@ type Applier struct {
 // slot is a child's role under its parent, which has at most one current child of each kind.
 type slot string
 
+// statusSlot is that of the parent's own status.
+const statusSlot slot = "status"
+
 // write is what an apply sent and what it left. While both still hold, another would change nothing,
 // which spares us a comparer that has to know every default of the API server.
 type write struct {
 	digest, resourceVersion string
+	uid                     types.UID
 	generation              int64
 
 	// refusal is the API server's answer, if it turned the apply down at refusedAt.
@@ -56,9 +57,17 @@ type write struct {
 // may lie in another object, such as a quota.
 const refusalLasts = 20 * time.Second
 
-func (w write) holds(digest string, child client.Object) bool {
-	return w.digest == digest && w.resourceVersion == child.GetResourceVersion() &&
-		(w.refusal == nil || time.Since(w.refusedAt) < refusalLasts)
+func (w write) holds(want *manifest, child client.Object) bool {
+	switch {
+	case w.digest != want.digest:
+		return false
+	case w.refusal != nil:
+		return w.resourceVersion == child.GetResourceVersion() && time.Since(w.refusedAt) < refusalLasts
+	case w.resourceVersion == child.GetResourceVersion():
+		return true
+	}
+	// Most new versions are of the status alone. A generation, where the kind has one, covers all but the metadata.
+	return w.generation > 0 && w.uid == child.GetUID() && w.generation == child.GetGeneration() && want.metadataIn(child)
 }
 
 // Refused reports whether the API server turned a write down, as opposed to failing at it.
@@ -71,52 +80,94 @@ func New(c client.Client, live client.Reader, recorder events.EventRecorder) *Ap
 
 // Apply writes desired, an apply configuration, and fills into with the object as it then stands.
 func (a *Applier) Apply(ctx context.Context, parent client.Object, desired any, into client.Object) error {
-	data, err := json.Marshal(desired)
+	want, err := manifestOf(desired)
 	if err != nil {
 		return err
 	}
-	child := &unstructured.Unstructured{}
-	if err := child.UnmarshalJSON(data); err != nil {
-		return err
-	}
-	kind, digest := child.GetKind(), render.Digest(data)
-	last := a.recall(parent, slot(kind))
+	key, last := client.ObjectKeyFromObject(want), a.recall(parent, slot(want.Kind))
 
-	switch err := a.Get(ctx, client.ObjectKeyFromObject(child), into); {
+	err = a.client.Get(ctx, key, into)
+	missing := apierrors.IsNotFound(err)
+	// A new child's name is nearly always free, so it is not worth a read. If this fails, the read finds out why.
+	if missing && last.digest != want.digest && a.send(ctx, parent, want, want.ifAbsent(), into) == nil {
+		return nil
+	}
+	// The cache holds only labelled objects, and may not have seen the last write yet.
+	if missing || err == nil && into.GetUID() == last.uid && into.GetGeneration() < last.generation {
+		err = a.live.Get(ctx, key, into)
+	}
+	var found write
+	switch {
 	case apierrors.IsNotFound(err):
 	case err != nil:
-		return fmt.Errorf("read %s %q: %w", kind, child.GetName(), err)
-	case !ours(into, child, parent):
-		return &ConflictError{kind, child.GetName()}
-	case last.holds(digest, into):
+		return fmt.Errorf("read %s %q: %w", want.Kind, want.Name, err)
+	case !ours(into, want, parent):
+		conflict := &ConflictError{want.Kind, want.Name}
+		a.remember(parent, slot(want.Kind), write{digest: want.digest, refusal: conflict})
+		return conflict
+	case last.holds(want, into):
 		return last.refusal
+	default:
+		found = written(want, into)
 	}
 
-	if err := a.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(child),
-		client.FieldOwner(render.Manager), client.ForceOwnership); err != nil {
-		err = fmt.Errorf("apply %s %q: %w", kind, child.GetName(), err)
+	if err := a.send(ctx, parent, want, want.data, into); err != nil {
+		err = fmt.Errorf("apply %s %q: %w", want.Kind, want.Name, err)
 		if Refused(err) {
-			a.remember(parent, slot(kind), write{digest: digest, resourceVersion: into.GetResourceVersion(), refusal: err, refusedAt: time.Now()})
+			a.remember(parent, slot(want.Kind), write{digest: want.digest, resourceVersion: found.resourceVersion, refusal: err, refusedAt: time.Now()})
 		}
 		return err
 	}
-	a.remember(parent, slot(kind), write{digest: digest, resourceVersion: child.GetResourceVersion(), generation: child.GetGeneration()})
-	if last.digest == digest && last.refusal == nil {
-		a.announceRepair(parent, last, into, child)
+	if last.digest == want.digest && last.refusal == nil {
+		a.announceRepair(parent, want.Kind, last, found, into)
 	}
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(child.Object, into)
+	return nil
+}
+
+// send has the answer decoded straight into the child, so it comes as protobuf, and without a Secret's data.
+func (a *Applier) send(ctx context.Context, parent client.Object, want *manifest, body []byte, into client.Object) error {
+	into.SetNamespace(want.Namespace)
+	into.SetName(want.Name)
+	err := a.client.Patch(ctx, into, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(render.Manager), client.ForceOwnership)
+	if err == nil {
+		a.remember(parent, slot(want.Kind), written(want, into))
+	}
+	return err
+}
+
+func written(want *manifest, child client.Object) write {
+	return write{digest: want.digest, resourceVersion: child.GetResourceVersion(), uid: child.GetUID(), generation: child.GetGeneration()}
 }
 
 // announceRepair records an Event if repeating an apply has undone another's deletion, or edit of a spec.
-func (a *Applier) announceRepair(parent client.Object, last write, found client.Object, child *unstructured.Unstructured) {
+func (a *Applier) announceRepair(parent client.Object, kind string, last, found write, child client.Object) {
 	switch {
-	case found.GetUID() == "":
+	case found.uid == "":
 		a.events.Eventf(parent, child, corev1.EventTypeWarning, "Recreated", "Repair",
-			"%s %q had been deleted, and was created again.", child.GetKind(), child.GetName())
-	case found.GetGeneration() > last.generation && child.GetGeneration() > found.GetGeneration():
+			"%s %q had been deleted, and was created again.", kind, child.GetName())
+	case found.generation > last.generation && child.GetGeneration() > found.generation:
 		a.events.Eventf(parent, child, corev1.EventTypeWarning, "DriftReverted", "Repair",
-			"An edit of %s %q was undone. Edit this resource instead, or set spec.suspend.", child.GetKind(), child.GetName())
+			"An edit of %s %q was undone. Edit this resource instead, or set spec.suspend.", kind, child.GetName())
 	}
+}
+
+// UpdateStatus writes the parent's status, and reports whether it did. It does not if the parent is gone or has a
+// newer version, for the watch then brings another pass. It sends nothing for a version that it has itself replaced.
+func (a *Applier) UpdateStatus(ctx context.Context, parent client.Object) (bool, error) {
+	version := parent.GetResourceVersion()
+	if a.recall(parent, statusSlot).resourceVersion == version {
+		return false, nil
+	}
+	switch err := a.client.Status().Update(ctx, parent, client.FieldOwner(render.Manager)); {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("write the status: %w", err)
+	}
+	if parent.GetResourceVersion() != version {
+		a.remember(parent, statusSlot, write{resourceVersion: version})
+	}
+	return true, nil
 }
 
 // Prune deletes the parent's child of a kind that it no longer wants. It spares one that has replaced the given one.
@@ -149,7 +200,7 @@ func ours(existing, desired, parent client.Object) bool {
 	if _, isClaim := existing.(*corev1.PersistentVolumeClaim); !isClaim {
 		return metav1.IsControlledBy(existing, parent)
 	}
-	return labels.SelectorFromSet(desired.GetLabels()).Matches(labels.Set(existing.GetLabels()))
+	return contains(existing.GetLabels(), desired.GetLabels())
 }
 
 // Forget drops what is remembered of a deleted parent.
