@@ -76,9 +76,9 @@ func (r *instanceReconciler) expose(ctx context.Context, instance *v1alpha1.Scan
 // hadRoute reports whether the last pass left the instance with a route.
 func (r *instanceReconciler) hadRoute(ctx context.Context, instance *v1alpha1.ScannerInstance) bool {
 	switch last := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionExposed); {
-	case last == nil, last.Reason == v1alpha1.ReasonAwaitingFronts, last.Reason == v1alpha1.ReasonKindNotInstalled, last.Reason == v1alpha1.ReasonHostConflict:
+	case last == nil, last.Reason == v1alpha1.ReasonAwaitingFronts, last.Reason == v1alpha1.ReasonKindNotInstalled:
 		return false
-	case last.Reason == v1alpha1.ReasonNotCreated: // also the reason where only an edit of a route was refused
+	case last.Reason == v1alpha1.ReasonNotCreated, last.Reason == v1alpha1.ReasonHostConflict: // also the reasons where only an edit of a route was refused
 		return slices.ContainsFunc(render.Routes(instance), func(route render.Extra) bool {
 			child, key := objectOf(route.Kind), client.ObjectKey{Namespace: instance.Namespace, Name: route.Name}
 			return r.installed(route.Kind) && r.client.Get(ctx, key, child) == nil && metav1.IsControlledBy(child, instance)

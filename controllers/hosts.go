@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -38,7 +37,7 @@ type hosts struct {
 	awaited map[client.ObjectKey]string
 }
 
-func newHosts(_ context.Context, _ ctrl.Manager, b *builder.Builder) (*hosts, error) {
+func newHosts(b *builder.Builder) *hosts {
 	h := &hosts{
 		holders: map[string]client.ObjectKey{}, held: map[client.ObjectKey][]string{},
 		waiters: map[string]map[client.ObjectKey]bool{}, awaited: map[client.ObjectKey]string{},
@@ -47,7 +46,7 @@ func newHosts(_ context.Context, _ ctrl.Manager, b *builder.Builder) (*hosts, er
 		h.queue = queue // sources start before any worker does
 		return nil
 	}))
-	return h, nil
+	return h
 }
 
 // load fills the table the first time that it succeeds. Of two routes for one host, the first holds.
@@ -155,6 +154,17 @@ func (r *instanceReconciler) claimHost(ctx context.Context, instance *v1alpha1.S
 		return fmt.Sprintf("spec.expose.host: %s is held by ScannerInstance %q; choose another host, or have that one let go", host, holder.Name), nil
 	}
 	return fmt.Sprintf("spec.expose.host: %s is held by another instance; choose another host, or wait until it is free", host), nil
+}
+
+// keepsFormerHost refuses an edit that would take a routed instance to a host that it cannot have. Its fronts and
+// its route then stay as they are.
+func (r *instanceReconciler) keepsFormerHost(ctx context.Context, instance *v1alpha1.ScannerInstance) error {
+	conflict, err := r.claimHost(ctx, instance, false)
+	if conflict == "" || len(r.hosts.heldBy(client.ObjectKeyFromObject(instance))) == 0 {
+		return err
+	}
+	setCondition(&instance.Status.Progress, exposed(false, v1alpha1.ReasonHostConflict, "%s. Its former host is still served.", conflict))
+	return stalled(v1alpha1.ReasonHostConflict, "%s", conflict)
 }
 
 // reservedFrom gives the instance's own name in a class's domain, if the host that it asks for is another in that domain.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,14 +20,15 @@ func atHost(host string) string {
 	return fmt.Sprintf("%s, expose: {host: %s, ingress: {}}", behindProxy, host)
 }
 
-// losesHost waits for an instance to have the conflict, no route and no URL, and returns the message.
+// losesHost waits for an instance to have the conflict, and neither a route nor a URL for that host, and returns the message.
 func (w *world) losesHost(name string) string {
 	w.t.Helper()
 	message := w.condition(instanceKind, name, v1alpha1.ConditionExposed, metav1.ConditionFalse, v1alpha1.ReasonHostConflict).Message
 	w.notReady(name, stalled, v1alpha1.ReasonHostConflict, "spec.expose.host")
-	w.gone(render.IngressKind, name+"-front")
-	status := get[v1alpha1.ScannerInstance](w, name).Status
-	w.must(want(status.URL == "" && status.Endpoints == v1alpha1.Endpoints{}, "the status names %s and %v", status.URL, status.Endpoints))
+	instance := get[v1alpha1.ScannerInstance](w, name)
+	host := string(instance.Spec.Expose.Host)
+	w.must(want(!slices.Contains(w.routedAt(host), name+"-front"), "it has a route for %s", host))
+	w.must(want(!strings.Contains(instance.Status.URL+instance.Status.Endpoints.REST, host), "the status names %s", host))
 	return message
 }
 
@@ -58,12 +60,14 @@ func TestAHostStaysWithItsHolder(t *testing.T) {
 	w.startOperator(runtimeImage)
 	message := other.losesHost("stranger")
 	w.must(want(!strings.Contains(message, "acme") && !strings.Contains(message, w.namespace.Name), "the message names the holder: %s", message))
-	w.startFront("older")
 	w.settle()
 	w.losesHost("older")
 	w.child(render.HTTPRouteKind, "acme-front")
+	w.must(want(len(w.routedAt("older.example")) == 1 && w.startFront("older").PublicURL == "https://older.example", "the refused edit took its former host"))
 
 	w.apply(instanceKind, "acme", inline)
+	w.awaitGeneration(&appsv1.Deployment{}, "older-front", 2)
+	w.startFront("older")
 	w.ready("older")
 	w.gone(render.HTTPRouteKind, "acme-front")
 	w.must(want(slices.Equal(w.routedAt("scan.example"), []string{"older-front"}), "the waiter has no route"))

@@ -59,6 +59,9 @@ func (r *instanceReconciler) Reconcile(ctx context.Context, request ctrl.Request
 // converge brings the children in line with the spec, and returns the set in use, which may be empty.
 func (r *instanceReconciler) converge(ctx context.Context, instance *v1alpha1.ScannerInstance, namespace metav1.Object) (*v1alpha1.ScannerNetworkSet, error) {
 	class, refusal := r.applyClass(ctx, instance, namespace)
+	if refusal == nil {
+		refusal = r.keepsFormerHost(ctx, instance)
+	}
 	set, outcome := &v1alpha1.ScannerNetworkSet{}, refusal
 	if refusal == nil {
 		if set, outcome = r.setOf(ctx, instance, namespace); outcome == nil {
@@ -77,7 +80,7 @@ func (r *instanceReconciler) converge(ctx context.Context, instance *v1alpha1.Sc
 		outcome = cmp.Or(outcome, r.move(ctx, instance, namespace, set, outcome == nil))
 	}
 	if refusal != nil {
-		return set, outcome // the spec is not whole without its class, so the other children stay as they are
+		return set, outcome // nothing of a refused spec is applied but its keys
 	}
 	return set, cmp.Or(r.syncExtras(ctx, instance, &instance.Status.Progress, render.FrontExtras(instance)),
 		r.expose(ctx, instance, outcome == nil), outcome)

@@ -86,7 +86,7 @@ func NewManager(ctx context.Context, cluster *rest.Config, managerOptions ctrl.O
 	if err != nil {
 		return nil, err
 	}
-	return manager, errors.Join(addInstanceController(ctx, manager, waves, options), addSetController(manager, waves, options))
+	return manager, errors.Join(addInstanceController(manager, waves, options), addSetController(manager, waves, options))
 }
 
 func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
@@ -125,7 +125,7 @@ func newReconciler(manager ctrl.Manager, waves *waves, options Options) reconcil
 	}
 }
 
-func addInstanceController(ctx context.Context, manager ctrl.Manager, waves *waves, options Options) (err error) {
+func addInstanceController(manager ctrl.Manager, waves *waves, options Options) error {
 	r := &instanceReconciler{reconciler: newReconciler(manager, waves, options), cards: monitor.NewCards(options.Cards, manager.GetLogger())}
 	b := ctrl.NewControllerManagedBy(manager).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
@@ -141,10 +141,7 @@ func addInstanceController(ctx context.Context, manager ctrl.Manager, waves *wav
 		WatchesRawSource(r.cards)
 	r.watchCluster(b, &v1alpha1.ScannerInstanceList{})
 	waves.wakeInstances(b)
-	r.mover = newMover(manager, b, options)
-	if r.hosts, err = newHosts(ctx, manager, b); err != nil {
-		return err
-	}
+	r.mover, r.hosts = newMover(manager, b, options), newHosts(b)
 	if err := r.watchAddOns(manager, b, options.Discovery, &v1alpha1.ScannerInstance{}, &v1alpha1.ScannerInstanceList{},
 		render.HTTPRouteKind, render.PodMonitorKind); err != nil {
 		return err

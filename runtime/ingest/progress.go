@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/egress"
 	"github.com/scanner-operator/scanner-operator/runtime/source/rpc"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
@@ -131,6 +132,8 @@ func explainError(err error) (reason, advice string) {
 		return "StoreFailing", "The store cannot be written. Check the volume's free space, and the index's log."
 	case errors.Is(err, errFinalConflict):
 		return "FinalityConflict", "The node's chain lacks a block that was final. Use a node of the right chain or, if the chain was reset, a new volume."
+	case egress.Refusal(err) != nil:
+		return "RPCForbidden", "An RPC endpoint is refused: " + egress.Refusal(err).Error() + "."
 	case rpc.Is(err, rpc.WrongChain):
 		return "WrongChain", "An RPC endpoint serves another chain, and no other answers. Correct its URL."
 	case rpc.Is(err, rpc.Throttled):

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/internal/stored"
 )
 
 // meta is fixed when a ledger is made, but for Tokens, which only grows.
@@ -33,8 +34,8 @@ func newMeta(network *chain.Network) meta {
 
 // formatFor checks that the ledger is the network's, and gives ids to the network's new tokens.
 func formatFor(m meta, network *chain.Network) (*format, error) {
-	if m.Version > formatVersion {
-		return nil, fmt.Errorf("it has format %d, and this release reads up to %d; run the newer release that wrote it", m.Version, formatVersion)
+	if err := stored.CheckFormat("it", m.Version, formatVersion); err != nil {
+		return nil, err
 	}
 	if m.ChainID != network.ID {
 		return nil, fmt.Errorf("it holds chain %d, not %d", m.ChainID, network.ID)
