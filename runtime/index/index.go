@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/backup"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/fair"
 	"github.com/scanner-operator/scanner-operator/runtime/labels"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/sanctions"
@@ -44,6 +46,10 @@ type Index struct {
 
 	granting sync.Mutex
 	grants   atomic.Pointer[grantTable]
+	accounts accounts
+	cores    *fair.Cores
+	// strangers is the door of all requests that have no grant.
+	strangers *door
 }
 
 // maxCache is the ledgers' cache where the memory limit allows it. The system's page cache does the rest.
@@ -60,6 +66,7 @@ func Open(ctx context.Context, cfg config.Index, dir string, log logr.Logger) (*
 		return nil, err
 	}
 	x := &Index{log: log, dir: dir, disk: &disk{dir: dir, usage: vfs.Default.GetDiskUsage, log: log}}
+	x.cores, x.strangers = fair.New(runtime.GOMAXPROCS(0)), newDoor()
 	restored, err := x.restore(ctx, cfg.Restore)
 	if err != nil {
 		return nil, fmt.Errorf("restoring: %w", err)

@@ -26,6 +26,7 @@ func (x *Index) Collector() prometheus.Collector {
 		m := metrics{x, out}
 		m.lists()
 		m.volume()
+		m.usage()
 		for _, n := range x.networks {
 			m.network(n)
 			m.endpoints(n)

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -18,21 +19,10 @@ func (x *Index) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET "+link.ReadyPath, x.serveReady)
-	mux.HandleFunc("POST "+link.CallPath, func(w http.ResponseWriter, r *http.Request) {
-		if caller, granted := x.callerOf(r); granted {
-			call.Serve(w, r, caller)
-		} else {
-			call.Refuse(w, errNoGrant)
-		}
-	})
-	mux.HandleFunc("POST "+link.ExchangePath, func(w http.ResponseWriter, r *http.Request) {
-		table := x.grants.Load()
-		if tenant, granted := table.tenants[credentialHash(r)]; granted {
-			call.ServeExchange(w, r, table.boards[tenant])
-		} else {
-			call.Refuse(w, errNoGrant)
-		}
-	})
+	mux.HandleFunc("POST "+link.CallPath, x.forTenant(serveCall))
+	mux.HandleFunc("POST "+link.ExchangePath, x.forTenant(func(w http.ResponseWriter, r *http.Request, t *admitted) error {
+		return t.serve(w, r, &t.door.chores, func(w http.ResponseWriter, r *http.Request) { call.ServeExchange(w, r, t.board) })
+	}))
 	mux.HandleFunc("GET "+link.StatusPath, x.forAdmin(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(x.Status())
@@ -47,12 +37,24 @@ func credentialHash(r *http.Request) string {
 	return link.HashCredential(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 }
 
-func (x *Index) callerOf(r *http.Request) (ops.Caller, bool) {
-	caller, granted := x.grants.Load().callers[credentialHash(r)]
-	if !granted {
-		return noGrant{}, false
+func (x *Index) forTenant(next func(http.ResponseWriter, *http.Request, *admitted) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if t := x.grants.Load().tenants[credentialHash(r)]; t == nil {
+			x.strangers.delayRefusal(r.Context())
+			call.Refuse(w, errNoGrant)
+		} else if err := next(w, r, t); err != nil {
+			call.Refuse(w, ops.AsError(err))
+		}
 	}
-	return caller, true
+}
+
+func serveCall(w http.ResponseWriter, r *http.Request, t *admitted) error {
+	t.cpu.Called()
+	err := t.serve(w, r, &t.door.calls, func(w http.ResponseWriter, r *http.Request) { call.Serve(w, r, t.caller) })
+	if err != nil {
+		t.usage.count(nil, outcomeOf(ops.Answer{}, cmp.Or(r.Context().Err(), err)), 0)
+	}
+	return err
 }
 
 // serveReady tells the kubelet that the stores are open, and a front whether it is admitted too.
@@ -60,10 +62,13 @@ func (x *Index) serveReady(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Authorization") == "" {
 		return
 	}
-	caller, _ := x.callerOf(r)
-	if err := caller.Ready(r.Context()); err != nil {
-		call.Refuse(w, ops.AsError(err))
-	}
+	x.forTenant(func(w http.ResponseWriter, r *http.Request, t *admitted) error {
+		return t.serve(w, r, &t.door.chores, func(w http.ResponseWriter, r *http.Request) {
+			if err := t.caller.Ready(r.Context()); err != nil {
+				call.Refuse(w, ops.AsError(err))
+			}
+		})
+	})(w, r)
 }
 
 func (x *Index) forAdmin(next http.HandlerFunc) http.HandlerFunc {

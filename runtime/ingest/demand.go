@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/fair"
 	"github.com/scanner-operator/scanner-operator/runtime/source"
 	"github.com/scanner-operator/scanner-operator/runtime/source/rpc"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
@@ -36,6 +37,7 @@ const (
 //
 // The queue serves the newest request first and sheds its far end, and a long fill goes to that end after
 // each turn. So whatever a visitor has queued, the next one waits for a turn, and not for the backlog.
+// Tenants are served in rotation, and what is shed is of the one that has queued the most.
 type Demand struct {
 	loop   *Loop
 	reader source.AddressReader
@@ -49,6 +51,9 @@ type Demand struct {
 	// fills holds those that are queued or running. The queue's next is its last.
 	fills map[chain.Address]*fill
 	queue []*fill
+	// served is the number of the turn that each tenant last had, since the queue was last empty.
+	served map[*fair.Tenant]uint64
+	turns  uint64
 	// queued holds a token for each filler that should look at the queue.
 	queued chan struct{}
 }
@@ -77,7 +82,7 @@ func (r *record) due(tip chain.Header) bool {
 // NewDemand makes a Demand that stores through the loop. What it knows of coverage does not outlast the process.
 func NewDemand(loop *Loop, reader source.AddressReader) *Demand {
 	d := &Demand{loop: loop, reader: reader, fills: map[chain.Address]*fill{}, queued: make(chan struct{}, fillers)}
-	d.logFailure.Interval = time.Minute
+	d.served, d.logFailure.Interval = map[*fair.Tenant]uint64{}, time.Minute
 	// Only a size below 1 fails.
 	d.records, _ = lru.New[chain.Address, record](maxAddresses)
 	d.fetched, _ = lru.New[chain.TxID, []source.Ownership](maxFetched)
@@ -89,7 +94,7 @@ func NewDemand(loop *Loop, reader source.AddressReader) *Demand {
 func (d *Demand) Cover(ctx context.Context, addresses []chain.Address, wait time.Duration) []store.Coverage {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	for _, f := range d.ask(addresses) {
+	for _, f := range d.ask(fair.Of(ctx), addresses) {
 		select {
 		case <-f.done:
 		case <-ctx.Done():
@@ -109,7 +114,7 @@ func (d *Demand) Cover(ctx context.Context, addresses []chain.Address, wait time
 	return coverage
 }
 
-func (d *Demand) ask(addresses []chain.Address) (asked []*fill) {
+func (d *Demand) ask(asker *fair.Tenant, addresses []chain.Address) (asked []*fill) {
 	tip := d.loop.State().Tip
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -124,11 +129,14 @@ func (d *Demand) ask(addresses []chain.Address) (asked []*fill) {
 			if known && !r.due(tip) {
 				continue
 			}
-			f = &fill{Demand: d, owner: address, last: r, done: make(chan struct{})}
+			f = &fill{Demand: d, asker: asker, owner: address, last: r, done: make(chan struct{})}
 			d.fills[address], waiting = f, append(waiting, f)
 		} else if i := slices.Index(d.queue, f); i >= 0 && !f.begun {
 			// Asking again does not move up a fill that has had a turn, or polling would starve the others.
 			d.queue, waiting = slices.Delete(d.queue, i, i+1), append(waiting, f)
+			if d.served[asker] < d.served[f.asker] {
+				f.asker = asker
+			}
 		}
 		f.askedAt, asked = time.Now(), append(asked, f)
 	}
@@ -140,8 +148,7 @@ func (d *Demand) ask(addresses []chain.Address) (asked []*fill) {
 
 func (d *Demand) enqueue(f *fill, place int) {
 	if d.queue = slices.Insert(d.queue, place, f); len(d.queue) > maxQueued {
-		// A fill that has begun has cost calls already, so it is the last to go.
-		i := max(slices.IndexFunc(d.queue[:maxQueued/2], func(f *fill) bool { return !f.begun }), 0)
+		i := d.toShed()
 		d.release(d.queue[i])
 		d.queue = slices.Delete(d.queue, i, i+1)
 	}
@@ -149,6 +156,19 @@ func (d *Demand) enqueue(f *fill, place int) {
 	case d.queued <- struct{}{}:
 	default:
 	}
+}
+
+// toShed gives a place in the far half of the fills of the tenant that has the most.
+func (d *Demand) toShed() int {
+	places := map[*fair.Tenant][]int{}
+	var most []int
+	for i, f := range d.queue {
+		if places[f.asker] = append(places[f.asker], i); len(places[f.asker]) > len(most) {
+			most = places[f.asker]
+		}
+	}
+	// A fill that has begun has cost calls already, so it is the last to go.
+	return most[max(slices.IndexFunc(most[:len(most)/2], func(i int) bool { return !d.queue[i].begun }), 0)]
 }
 
 func (d *Demand) release(f *fill) {
@@ -204,13 +224,21 @@ func (d *Demand) pop() *fill {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for len(d.queue) > 0 {
-		last := len(d.queue) - 1
-		f := d.queue[last]
-		if d.queue = slices.Delete(d.queue, last, last+1); time.Since(f.askedAt) < abandonAfter {
+		next := 0
+		for i, f := range d.queue {
+			if d.served[f.asker] <= d.served[d.queue[next].asker] {
+				next = i
+			}
+		}
+		f := d.queue[next]
+		if d.queue = slices.Delete(d.queue, next, next+1); time.Since(f.askedAt) < abandonAfter {
+			d.turns++
+			d.served[f.asker] = d.turns
 			return f
 		}
 		d.release(f)
 	}
+	clear(d.served)
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/fair"
 	"github.com/scanner-operator/scanner-operator/runtime/source"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
@@ -33,7 +34,8 @@ type fill struct {
 	owner chain.Address
 	last  record
 	done  chan struct{}
-	// askedAt and begun are under Demand.mu.
+	// asker, askedAt and begun are under Demand.mu.
+	asker   *fair.Tenant
 	askedAt time.Time
 	begun   bool
 

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/scanner-operator/scanner-operator/runtime/fair"
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
 )
 
@@ -118,6 +119,7 @@ func screenBatch(ctx context.Context, r *request) (*BatchResult, error) {
 		}
 	}
 	result := &BatchResult{Items: make([]BatchItem, len(b.Addresses))}
+	defer fair.Idle(ctx)()
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, text := range b.Addresses {
@@ -129,6 +131,8 @@ func screenBatch(ctx context.Context, r *request) (*BatchResult, error) {
 					err = fmt.Errorf("panic: %v", cause)
 				}
 			}()
+			ctx, end := fair.Of(ctx).Begin(ctx)
+			defer end()
 			one := &request{Scope: r.Scope, chain: r.chain}
 			if err = subjectParam.parse(one, strings.TrimSpace(text)); err != nil {
 				err = Refuse(InvalidAddress, "%v", err)

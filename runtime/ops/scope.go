@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/scanner-operator/scanner-operator/runtime/fair"
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
 	"github.com/scanner-operator/scanner-operator/runtime/watch"
 )
@@ -55,6 +56,7 @@ func (s *Scope) Call(ctx context.Context, call Call) (Answer, error) {
 		answer.NoStore = p.partial()
 	}
 	answer.NoStore = answer.NoStore || op.Keyed
+	fair.Pause(ctx)
 	answer.Body, err = json.Marshal(result)
 	return answer, err
 }

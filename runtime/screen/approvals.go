@@ -87,7 +87,7 @@ func (n *Network) Approvals(ctx context.Context, owner chain.Address) (*Approval
 func (e *evidence) checkAllowances(ctx context.Context, owner chain.Address, logged []chain.Approval) (open []Allowance) {
 	left := make([]reading[uint256.Int], len(logged))
 	for i, a := range logged[:min(len(logged), maxChecked)] {
-		left[i] = readLive(e.Network, liveKey{what: "allowance", address: owner, event: a.Position()}, keepLive, func(ctx context.Context) (uint256.Int, error) {
+		left[i] = readLive(ctx, e.Network, liveKey{what: "allowance", address: owner, event: a.Position()}, keepLive, func(ctx context.Context) (uint256.Int, error) {
 			return e.Contracts.Allowance(ctx, &a)
 		})
 	}
@@ -111,9 +111,9 @@ func (e *evidence) checkDelegates(ctx context.Context, owner chain.Address, logg
 		newest = logged[0].Position()
 	}
 	if e.Demand != nil {
-		e.Coverage = e.Demand.Cover(ctx, []chain.Address{owner}, 0)[0].Status
+		e.Coverage = e.cover(ctx, []chain.Address{owner}, 0)[0].Status
 	}
-	holdings, read := e.readHoldings(owner, newest).get(ctx)
+	holdings, read := e.readHoldings(ctx, owner, newest).get(ctx)
 	if !read {
 		e.lacks(AccountsUnread)
 		for _, a := range logged {

@@ -195,7 +195,7 @@ func (e *evidence) fill(ctx context.Context, addresses []chain.Address) ([]store
 	if e.Demand == nil || len(addresses) == 0 {
 		return nil, nil
 	}
-	coverage := e.Demand.Cover(ctx, addresses, fillWait)
+	coverage := e.cover(ctx, addresses, fillWait)
 	view, err := e.Ledger.View(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, err

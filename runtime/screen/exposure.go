@@ -92,7 +92,7 @@ func (n *Network) inTurn(ctx context.Context, work func() error) error {
 	if n.Demand != nil {
 		return work()
 	}
-	return n.screener.reads.run(ctx, work)
+	return n.screener.shareOf(ctx).reads.run(ctx, func() error { return n.screener.reads.run(ctx, work) })
 }
 
 func (x *Exposure) judge() {
@@ -114,7 +114,7 @@ func (x *Exposure) judge() {
 // trace finds what is direct first, so that this stands even if the time runs out.
 func (t *tracer) trace(ctx context.Context, x *Exposure) error {
 	if t.Demand != nil {
-		t.fillAll = slices.ContainsFunc(t.Demand.Cover(ctx, t.roots.all, 0), func(c store.Coverage) bool { return c.Status != store.CoverageComplete })
+		t.fillAll = slices.ContainsFunc(t.cover(ctx, t.roots.all, 0), func(c store.Coverage) bool { return c.Status != store.CoverageComplete })
 	}
 	if err := t.fillSubject(ctx, t.subject); err != nil {
 		return err

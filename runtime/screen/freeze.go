@@ -84,7 +84,7 @@ func (n *Network) startFreezes(ctx context.Context, address chain.Address) (*Fre
 		}
 	}
 	for _, t := range n.Tokens {
-		f.Tokens = append(f.Tokens, e.fromLog(t, address, journal.lastAct(address, t.Address)))
+		f.Tokens = append(f.Tokens, e.fromLog(ctx, t, address, journal.lastAct(address, t.Address)))
 		f.proposalsRead = f.proposalsRead && (t.Multisig.IsZero() || e.freezeLogHas(t, proposalsFrom))
 	}
 	if n.Accounts != nil {
@@ -92,12 +92,12 @@ func (n *Network) startFreezes(ctx context.Context, address chain.Address) (*Fre
 		if acts := journal.actsOn[address]; len(acts) > 0 {
 			newest = acts[len(acts)-1].Position()
 		}
-		f.holdings = n.readHoldings(address, newest)
+		f.holdings = n.readHoldings(ctx, address, newest)
 	}
 	return f, nil
 }
 
-func (e *evidence) fromLog(t *chain.Token, address chain.Address, act *chain.Act) TokenFreeze {
+func (e *evidence) fromLog(ctx context.Context, t *chain.Token, address chain.Address, act *chain.Act) TokenFreeze {
 	f := TokenFreeze{Network: e.Network, Token: t, Status: Unknown, By: ByPartialLog, Act: act}
 	switch {
 	case len(t.Freeze) == 0:
@@ -112,7 +112,7 @@ func (e *evidence) fromLog(t *chain.Token, address chain.Address, act *chain.Act
 		since, f.Status = act.Block, [...]FreezeStatus{chain.Freeze: Frozen, chain.Unfreeze: Unknown, chain.Seize: Seized}[act.Action]
 	}
 	if !t.HasFreezeLog() {
-		f.mint = e.readFreezeAuthority(t)
+		f.mint = e.readFreezeAuthority(ctx, t)
 		return f
 	}
 	if f.Backfilled = e.freezeLogHas(t, 0); e.freezeLogHas(t, since) {
@@ -120,7 +120,7 @@ func (e *evidence) fromLog(t *chain.Token, address chain.Address, act *chain.Act
 			f.Status = settle(&e.Basis, Clear)
 		}
 	} else if n := e.Network; !f.Blocked() {
-		f.frozen = readLive(n, liveKey{what: "frozen", token: t.Address, address: address}, keepLive, func(ctx context.Context) (bool, error) {
+		f.frozen = readLive(ctx, n, liveKey{what: "frozen", token: t.Address, address: address}, keepLive, func(ctx context.Context) (bool, error) {
 			return n.Contracts.Frozen(ctx, t, address)
 		})
 	}
@@ -178,7 +178,7 @@ func (f *Freezes) readBalances(ctx context.Context) {
 			if t.Act != nil {
 				key.event = t.Act.Position()
 			}
-			balances[i] = readLive(n, key, keepLive, func(ctx context.Context) (uint256.Int, error) { return n.Contracts.Balance(ctx, t.Token, f.address) })
+			balances[i] = readLive(ctx, n, key, keepLive, func(ctx context.Context) (uint256.Int, error) { return n.Contracts.Balance(ctx, t.Token, f.address) })
 		}
 	}
 	for i := range balances {
@@ -248,7 +248,7 @@ func (n *Network) Compliance(ctx context.Context, served []*Network, address cha
 	if n.Demand != nil {
 		// A seizure leaves no mark on an account, so the address's history is filled before the log is read.
 		waiting, cancel := budget(ctx)
-		filled = n.Demand.Cover(waiting, []chain.Address{address}, fillWait)[0]
+		filled = n.cover(waiting, []chain.Address{address}, fillWait)[0]
 		cancel()
 	}
 	all, err := startFreezesOn(ctx, served, n.Family, address)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/scanner-operator/scanner-operator/runtime/fair"
 )
 
 var (
@@ -23,9 +25,11 @@ const answerMargin = 600 * time.Millisecond
 // budget ends a little before the request does.
 func budget(ctx context.Context) (context.Context, context.CancelFunc) {
 	if deadline, ok := ctx.Deadline(); ok {
-		return context.WithDeadline(ctx, deadline.Add(-answerMargin))
+		ctx, cancel := context.WithDeadline(ctx, deadline.Add(-answerMargin))
+		return fair.Pausing(ctx), cancel
 	}
-	return context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	return fair.Pausing(ctx), cancel
 }
 
 // outOfBudget reports whether work ended for its budget, while the request can still be answered.
@@ -37,9 +41,20 @@ func outOfBudget(request context.Context, err error) bool {
 type turns chan struct{}
 
 func (t turns) run(ctx context.Context, work func() error) error {
+	if err := t.take(ctx); err != nil {
+		return err
+	}
+	defer t.give()
+	return work()
+}
+
+func (t turns) give() { <-t }
+
+func (t turns) take(ctx context.Context) error {
 	select {
 	case t <- struct{}{}:
 	default:
+		defer fair.Idle(ctx)()
 		select {
 		case t <- struct{}{}:
 		case <-ctx.Done():
@@ -49,8 +64,7 @@ func (t turns) run(ctx context.Context, work func() error) error {
 			return ErrBusy
 		}
 	}
-	defer func() { <-t }()
-	return work()
+	return nil
 }
 
 // memo runs one job at a time for each key, in the background, and remembers the results for a while.
@@ -79,10 +93,18 @@ func newMemo[K comparable, V any](s *Screener, size int, timeout time.Duration) 
 
 // start returns the key's job: one that is running, one that ended within keep, or a new one.
 func (m *memo[K, V]) start(key K, keep time.Duration, build func(context.Context) (V, error)) *job[V] {
+	return m.startIf(key, keep, func() bool { return true }, build)
+}
+
+// startIf is start, but gives nil where a new job is needed and not allowed. So one tenant's refusal is kept for no other.
+func (m *memo[K, V]) startIf(key K, keep time.Duration, allow func() bool, build func(context.Context) (V, error)) *job[V] {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if j, ok := m.jobs.Get(key); ok && j.usable(keep) {
 		return j
+	}
+	if !allow() {
+		return nil
 	}
 	j := &job[V]{done: make(chan struct{})}
 	m.jobs.Add(key, j)
@@ -115,6 +137,7 @@ func (j *job[V]) usable(keep time.Duration) bool {
 }
 
 func (j *job[V]) wait(ctx context.Context) (value V, err error) {
+	defer fair.Idle(ctx)()
 	select {
 	case <-j.done:
 	case <-ctx.Done():

@@ -100,6 +100,9 @@ func (n *Network) Journal(ctx context.Context) (*Journal, *Basis, error) {
 }
 
 func (e *evidence) currentJournal(ctx context.Context) (*Journal, error) {
+	// Every tenant needs the lock, so its holder must not pause.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	e.journalMu.Lock()
 	defer e.journalMu.Unlock()
 	if e.journal != nil && e.journal.rewrites >= e.state.Rewrites {

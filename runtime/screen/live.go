@@ -2,7 +2,6 @@ package screen
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/holiman/uint256"
@@ -40,8 +39,6 @@ const (
 	liveWait = 2 * time.Second
 )
 
-var errBudget = errors.New("the budget of live reads is spent")
-
 // reading is a read of a node that is under way.
 type reading[T any] struct {
 	job *job[any]
@@ -49,11 +46,9 @@ type reading[T any] struct {
 }
 
 // readLive starts a read, unless it is cached. It fails at once where the budget is spent.
-func readLive[T any](n *Network, key liveKey, keep time.Duration, read func(context.Context) (T, error)) reading[T] {
-	return reading[T]{due: time.Now().Add(liveWait), job: n.live.start(key, keep, func(ctx context.Context) (any, error) {
-		if !n.liveBudget.Allow() {
-			return nil, errBudget
-		}
+func readLive[T any](request context.Context, n *Network, key liveKey, keep time.Duration, read func(context.Context) (T, error)) reading[T] {
+	allow := func() bool { return n.allowLive(n.screener.shareOf(request)) }
+	return reading[T]{due: time.Now().Add(liveWait), job: n.live.startIf(key, keep, allow, func(ctx context.Context) (any, error) {
 		return read(ctx)
 	})}
 }
@@ -72,21 +67,21 @@ func (r reading[T]) get(request context.Context) (value T, ok bool) {
 	return value, ok && err == nil
 }
 
-func (n *Network) readHoldings(owner chain.Address, since chain.Position) reading[[]chain.Holding] {
-	return readLive(n, liveKey{what: "holdings", address: owner, event: since}, keepLive, func(ctx context.Context) ([]chain.Holding, error) {
+func (n *Network) readHoldings(ctx context.Context, owner chain.Address, since chain.Position) reading[[]chain.Holding] {
+	return readLive(ctx, n, liveKey{what: "holdings", address: owner, event: since}, keepLive, func(ctx context.Context) ([]chain.Holding, error) {
 		return n.Accounts.Holdings(ctx, owner)
 	})
 }
 
-func (n *Network) readFreezeAuthority(t *chain.Token) reading[bool] {
-	return readLive(n, liveKey{what: "authority", token: t.Address}, 6*time.Hour, func(ctx context.Context) (bool, error) {
+func (n *Network) readFreezeAuthority(ctx context.Context, t *chain.Token) reading[bool] {
+	return readLive(ctx, n, liveKey{what: "authority", token: t.Address}, 6*time.Hour, func(ctx context.Context) (bool, error) {
 		return n.Accounts.FreezeAuthority(ctx, t)
 	})
 }
 
 // ReadTransaction asks a node for a transaction that no fill has met. It reports false if none tells of it.
 func (n *Network) ReadTransaction(ctx context.Context, tx chain.TxID) ([]chain.Transfer, bool) {
-	return readLive(n, liveKey{what: "transaction", tx: tx}, time.Hour, func(ctx context.Context) ([]chain.Transfer, error) {
+	return readLive(ctx, n, liveKey{what: "transaction", tx: tx}, time.Hour, func(ctx context.Context) ([]chain.Transfer, error) {
 		return n.Accounts.Transfers(ctx, tx)
 	}).get(ctx)
 }

@@ -3,7 +3,6 @@ package screen
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +35,7 @@ type Screener struct {
 
 	// Work that outlasts a request has turns of its own, so that it cannot keep verdicts waiting.
 	reads, graphs, snapshots turns
+	sole                     *Share
 
 	life context.Context //nolint:containedctx // the life of the background jobs
 	end  context.CancelFunc
@@ -44,9 +44,10 @@ type Screener struct {
 
 // New makes a Screener. Close it before the ledgers.
 func New(cfg config.Screening, list Sanctions, attribution Labels) *Screener {
+	sole := NewShare()
 	s := &Screener{
-		Sanctions: list, Labels: attribution, config: cfg,
-		reads: make(turns, 2*runtime.GOMAXPROCS(0)), graphs: make(turns, 2), snapshots: make(turns, 1),
+		Sanctions: list, Labels: attribution, config: cfg, sole: sole,
+		reads: make(turns, busyTenants*cap(sole.reads)), graphs: make(turns, busyTenants*cap(sole.graphs)), snapshots: make(turns, 1),
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s

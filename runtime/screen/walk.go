@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/fair"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
@@ -84,13 +85,30 @@ type graphKey struct {
 func (n *Network) Graph(request context.Context, q WalkQuery) (*Graph, error) {
 	ctx, cancel := budget(request)
 	defer cancel()
-	g, err := n.graphs.start(graphKey{q, n.currentRoots()}, keepGraph, func(ctx context.Context) (g *Graph, err error) {
-		err = n.screener.graphs.run(ctx, func() error {
-			g, err = n.walk(ctx, q)
-			return err
+	key, share, tenant := graphKey{q, n.currentRoots()}, n.screener.shareOf(ctx), fair.Of(ctx)
+	build := func(ctx context.Context) (g *Graph, err error) {
+		defer share.unbuilt.give()
+		ctx, end := tenant.Begin(ctx)
+		defer end()
+		err = share.graphs.run(ctx, func() error {
+			return n.screener.graphs.run(ctx, func() error {
+				g, err = n.walk(ctx, q)
+				return err
+			})
 		})
 		return g, err
-	}).wait(ctx)
+	}
+	job := n.graphs.startIf(key, keepGraph, func() bool { return false }, build)
+	if job == nil {
+		if err := share.unbuilt.take(ctx); err != nil {
+			return nil, err
+		}
+		started := false
+		if job = n.graphs.startIf(key, keepGraph, func() bool { started = true; return true }, build); !started {
+			share.unbuilt.give()
+		}
+	}
+	g, err := job.wait(ctx)
 	if ctx.Err() != nil && outOfBudget(request, err) {
 		return nil, ErrBuilding
 	}

@@ -20,13 +20,13 @@ import (
 // refused is the status of an answer whose body is an ops.Error.
 const refused = http.StatusUnprocessableEntity
 
-// maxCall holds ops.MaxBody in base64, or as escaped arguments.
-const maxCall = 8 * ops.MaxBody
+// MaxCall holds ops.MaxBody in base64, or as escaped arguments.
+const MaxCall = 8 * ops.MaxBody
 
 // Serve is the index's end.
 func Serve(w http.ResponseWriter, r *http.Request, caller ops.Caller) {
 	var call ops.Call
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxCall)).Decode(&call); err != nil {
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, MaxCall)).Decode(&call); err != nil {
 		Refuse(w, ops.Refuse(ops.BadRequest, "unreadable call: %v", err))
 		return
 	}

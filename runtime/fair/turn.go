@@ -1,0 +1,146 @@
+package fair
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// quantum is how long a turn runs before it makes way.
+const quantum = 2 * time.Millisecond
+
+// turn is one goroutine's claim to a core.
+type turn struct {
+	tenant  *Tenant
+	started chan struct{}
+	// Others write these only while the goroutine waits, and under Cores.mu.
+	running, heavy bool
+	since          time.Time
+	// lost is set where a wait ended with no core. The next pause under a longer context waits again.
+	lost bool
+}
+
+type turnKey struct{}
+
+func turnOf(ctx context.Context) *turn {
+	u, _ := ctx.Value(turnKey{}).(*turn)
+	return u
+}
+
+// Of gives the tenant for whom the work is done, or nil.
+func Of(ctx context.Context) *Tenant {
+	if u := turnOf(ctx); u != nil {
+		return u.tenant
+	}
+	return nil
+}
+
+// Begin waits for a core, or for the context's end. The context that it gives is Pausing, and for this goroutine alone.
+// end may be called more than once. A nil tenant does not wait.
+func (t *Tenant) Begin(ctx context.Context) (_ context.Context, end func()) {
+	if t == nil {
+		return ctx, func() {}
+	}
+	u := &turn{tenant: t, started: make(chan struct{}, 1)}
+	// A context of its own keeps this goroutine from pausing the turn of the one that started it.
+	ctx, cancel := context.WithCancel(context.WithValue(ctx, turnKey{}, u))
+	u.await(ctx)
+	return pausing{ctx, u}, func() {
+		u.leave()
+		cancel()
+	}
+}
+
+// Idle gives up the core while the goroutine waits for something else, until resume.
+func Idle(ctx context.Context) (resume func()) {
+	u := turnOf(ctx)
+	if u == nil || (!u.running && !u.lost) {
+		return func() {}
+	}
+	u.leave()
+	return func() { u.await(ctx) }
+}
+
+// Pausing gives a context whose Err makes way for others once the turn's quantum is spent. Long reads ask Err at
+// every step, so they need know nothing of turns. A context that is derived with a cancel function does not pause:
+// use one while holding a lock that other tenants need.
+func Pausing(ctx context.Context) context.Context {
+	if _, already := ctx.(pausing); already {
+		return ctx
+	}
+	if u := turnOf(ctx); u != nil {
+		return pausing{ctx, u}
+	}
+	return ctx
+}
+
+type pausing struct {
+	context.Context //nolint:containedctx // it is a context
+	turn            *turn
+}
+
+func (p pausing) Err() error {
+	p.turn.pause(p.Context)
+	return p.Context.Err()
+}
+
+// Pause makes way for others if the quantum is spent. Call it before a long step that asks no context.
+func Pause(ctx context.Context) { _ = Pausing(ctx).Err() }
+
+func (u *turn) pause(ctx context.Context) {
+	if (u.lost || (u.running && time.Since(u.since) >= quantum)) && ctx.Err() == nil {
+		u.await(ctx)
+	}
+}
+
+// await goes to the end of the tenant's queue. If the context ends first, the goroutine winds up without a core.
+func (u *turn) await(ctx context.Context) {
+	t, c := u.tenant, u.tenant.cores
+	c.mu.Lock()
+	now := time.Now()
+	u.stop(now)
+	if t.waiting = append(t.waiting, u); len(t.waiting) == 1 {
+		c.queued = append(c.queued, t)
+	}
+	c.dispatch(now)
+	c.mu.Unlock()
+	select {
+	case <-u.started:
+	case <-ctx.Done():
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if u.running {
+			<-u.started
+		} else {
+			u.dequeue()
+			u.lost = true
+		}
+	}
+}
+
+func (u *turn) dequeue() {
+	t, c := u.tenant, u.tenant.cores
+	if t.waiting = slices.DeleteFunc(t.waiting, func(other *turn) bool { return other == u }); len(t.waiting) == 0 {
+		c.queued = slices.DeleteFunc(c.queued, func(other *Tenant) bool { return other == t })
+	}
+}
+
+func (u *turn) leave() {
+	c := u.tenant.cores
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := time.Now()
+	u.stop(now)
+	c.dispatch(now)
+}
+
+func (u *turn) stop(now time.Time) {
+	if u.lost = false; !u.running {
+		return
+	}
+	u.tenant.charge(now.Sub(u.since), now)
+	u.tenant.running--
+	if u.running = false; u.heavy {
+		u.tenant.cores.taken--
+	}
+}
