@@ -11,12 +11,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/scanner-operator/scanner-operator/test/bench/internal/sim"
 )
 
 type options struct {
 	scanner, shovel, postgres, dir string
 	sizes                          []int
-	workload                       workload
+	workload                       sim.Workload
 	reads                          bool
 	rules                          int
 }
@@ -34,8 +36,8 @@ func main() {
 		o.sizes = nil
 		for field := range strings.SplitSeq(text, ",") {
 			size, err := strconv.Atoi(field)
-			if err != nil || size < perBlock || size%perBlock != 0 {
-				return fmt.Errorf("%q is no multiple of %d", field, perBlock)
+			if err != nil || size < sim.PerBlock || size%sim.PerBlock != 0 {
+				return fmt.Errorf("%q is no multiple of %d", field, sim.PerBlock)
 			}
 			o.sizes = append(o.sizes, size)
 		}
@@ -63,7 +65,7 @@ func run(ctx context.Context, o options) (err error) {
 	}
 	var r report
 	if o.shovel != "" {
-		peer, err := loadWithShovel(ctx, o.shovel, o.postgres, o.dir, o.workload.sized(o.sizes[0]))
+		peer, err := loadWithShovel(ctx, o.shovel, o.postgres, o.dir, o.workload.Sized(o.sizes[0]))
 		if err != nil {
 			return err
 		}
@@ -89,7 +91,7 @@ type result struct {
 }
 
 func measure(ctx context.Context, o options, size int) (r result, err error) {
-	s, err := newScanner(o.scanner, o.dir, o.workload.sized(size), "4s", "")
+	s, err := newScanner(o.scanner, o.dir, o.workload.Sized(size), "4s", "")
 	if err != nil {
 		return r, err
 	}

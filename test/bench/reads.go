@@ -49,13 +49,13 @@ func (t timing) millis(quantile float64) float64 {
 // timeReads sends each kind of request, one at a time, about addresses that it was not asked about before.
 func (s *scanner) timeReads(ctx context.Context) (timings []timing, snapshot time.Duration, err error) {
 	for i, r := range reads {
-		addresses := s.node.sample(uint64(10+i), r.count)
+		addresses := s.node.Sample(uint64(10+i), r.count)
 		for rank := 0; r.hubs && rank < r.count; rank++ {
-			addresses[rank] = chain.EVM.Format(s.node.address(uint64(rank)))
+			addresses[rank] = chain.EVM.Format(s.node.Address(uint64(rank)))
 		}
 		if strings.HasPrefix(r.path, "/v1/tokens") {
 			started := time.Now()
-			if err := s.await(ctx, func() bool { _, err := send(ctx, s.url+"/v1/stats/home", "", nil); return err == nil }); err != nil {
+			if err := s.Await(ctx, func() bool { _, err := send(ctx, s.url+"/v1/stats/home", "", nil); return err == nil }); err != nil {
 				return nil, 0, err
 			}
 			snapshot = time.Since(started)
@@ -99,7 +99,7 @@ func (s *scanner) timeProtocols(ctx context.Context, skill, path, arguments stri
 			return send(ctx, s.url+"/mcp", fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+tool+`","arguments":`+arguments+`,`+meta+`}}`, a), mcp)
 		},
 	} {
-		addresses, before, started, calls := s.node.sample(uint64(100+i), 5000), s.cpu(), time.Now(), 0
+		addresses, before, started, calls := s.node.Sample(uint64(100+i), 5000), s.CPU(), time.Now(), 0
 		for ; calls < len(addresses) && time.Since(started) < 2*time.Second; calls++ {
 			body, err := call(addresses[calls])
 			if err == nil && (strings.Contains(string(body), `"error":`) || strings.Contains(string(body), `"isError":true`)) {
@@ -109,7 +109,7 @@ func (s *scanner) timeProtocols(ctx context.Context, skill, path, arguments stri
 				return micros, err
 			}
 		}
-		micros[i] = (s.cpu() - before) * 1e6 / float64(calls)
+		micros[i] = (s.CPU() - before) * 1e6 / float64(calls)
 	}
 	return micros, nil
 }

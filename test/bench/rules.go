@@ -11,6 +11,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/watch"
+	"github.com/scanner-operator/scanner-operator/test/bench/internal/sim"
 )
 
 const (
@@ -35,8 +36,8 @@ func measureRules(ctx context.Context, o options) (results []watched, err error)
 		name      string
 		rules     int
 		firstRank uint64
-	}{{"none", 0, 0}, {fmt.Sprint(o.rules, " on idle addresses"), o.rules, population}, {fmt.Sprint(o.rules, " on active addresses"), o.rules, population / 2}} {
-		s, err := newScanner(o.scanner, o.dir, o.workload.sized(o.sizes[len(o.sizes)-1]), "50ms", withWatching)
+	}{{"none", 0, 0}, {fmt.Sprint(o.rules, " on idle addresses"), o.rules, sim.Population}, {fmt.Sprint(o.rules, " on active addresses"), o.rules, sim.Population / 2}} {
+		s, err := newScanner(o.scanner, o.dir, o.workload.Sized(o.sizes[len(o.sizes)-1]), "50ms", withWatching)
 		if err != nil {
 			return nil, err
 		}
@@ -51,7 +52,7 @@ func measureRules(ctx context.Context, o options) (results []watched, err error)
 }
 
 func (s *scanner) follow(ctx context.Context, rules int, firstRank uint64) (w watched, err error) {
-	s.node.hidden.Store(s.node.lastBlock() - firstBlock)
+	s.node.Hidden.Store(s.node.LastBlock() - sim.FirstBlock)
 	if err := s.serve(ctx); err != nil {
 		return w, err
 	}
@@ -60,7 +61,7 @@ func (s *scanner) follow(ctx context.Context, rules int, firstRank uint64) (w wa
 	group.SetLimit(2)
 	add := func(rank uint64) {
 		group.Go(func() error {
-			_, err := send(ctx, s.url+"/v1/watchlists", `{"address":"`+chain.EVM.Format(s.node.address(rank))+`"}`, key)
+			_, err := send(ctx, s.url+"/v1/watchlists", `{"address":"`+chain.EVM.Format(s.node.Address(rank))+`"}`, key)
 			return err
 		})
 	}
@@ -70,21 +71,21 @@ func (s *scanner) follow(ctx context.Context, rules int, firstRank uint64) (w wa
 	if rules > 0 {
 		// This one fires in the last block, which shows that all have been matched.
 		var quietest uint64
-		s.node.payments(s.node.lastBlock(), func(_ int, p *payment) { quietest = max(quietest, p.to) })
+		s.node.Payments(s.node.LastBlock(), func(_ int, p *sim.Payment) { quietest = max(quietest, p.To) })
 		add(quietest)
 	}
 	if err := group.Wait(); err != nil {
 		return w, err
 	}
-	started, before := time.Now(), s.cpu()
-	s.node.hidden.Store(0)
-	err = s.await(ctx, func() bool {
+	started, before := time.Now(), s.CPU()
+	s.node.Hidden.Store(0)
+	err = s.Await(ctx, func() bool {
 		var status struct {
 			Synced       bool
 			IndexedBlock uint64 `json:"indexed_block"`
 		}
 		if w.synced == 0 {
-			if s.get(ctx, "/v1/sync", &status) != nil || !status.Synced || status.IndexedBlock < s.node.lastBlock() {
+			if s.get(ctx, "/v1/sync", &status) != nil || !status.Synced || status.IndexedBlock < s.node.LastBlock() {
 				return false
 			}
 			w.synced = time.Since(started).Seconds()
@@ -98,8 +99,8 @@ func (s *scanner) follow(ctx context.Context, rules int, firstRank uint64) (w wa
 			return false
 		}
 		w.alerts = int(page.Items[0].Sequence)
-		return page.Items[0].BlockNumber == s.node.lastBlock()
+		return page.Items[0].BlockNumber == s.node.LastBlock()
 	})
-	w.wall, w.cpu = time.Since(started).Seconds(), s.cpu()-before
+	w.wall, w.cpu = time.Since(started).Seconds(), s.CPU()-before
 	return w, err
 }

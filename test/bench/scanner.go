@@ -18,6 +18,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/store/pebble"
+	"github.com/scanner-operator/scanner-operator/test/bench/internal/sim"
 )
 
 // backfill is what one indexer took to load a workload.
@@ -35,8 +36,8 @@ func (b backfill) bytesEach() float64    { return float64(b.bytes) / float64(b.t
 
 // scanner is `scanner serve` on a workload.
 type scanner struct {
-	*process
-	node     *node
+	*sim.Process
+	node     *sim.Node
 	upstream *httptest.Server
 	program  string
 	dir, url string
@@ -52,19 +53,19 @@ spec:
   rateLimits: {publicPerMinute: 1000000000, burst: 1000000}
 `
 
-func newScanner(program, parent string, w workload, poll, more string) (*scanner, error) {
+func newScanner(program, parent string, w sim.Workload, poll, more string) (*scanner, error) {
 	dir, err := os.MkdirTemp(parent, "scanner")
 	if err != nil {
 		return nil, err
 	}
-	s := &scanner{node: &node{workload: w}, program: program, dir: dir}
+	s := &scanner{node: &sim.Node{Workload: w}, program: program, dir: dir}
 	s.upstream = httptest.NewServer(s.node)
-	return s, os.WriteFile(filepath.Join(dir, "instance.yaml"), fmt.Appendf(nil, manifest+more, firstBlock, poll, s.upstream.URL), 0o600)
+	return s, os.WriteFile(filepath.Join(dir, "instance.yaml"), fmt.Appendf(nil, manifest+more, sim.FirstBlock, poll, s.upstream.URL), 0o600)
 }
 
 func (s *scanner) close() {
-	if s.process != nil {
-		s.stop()
+	if s.Process != nil {
+		s.Stop()
 	}
 	s.upstream.Close()
 	_ = os.RemoveAll(s.dir)
@@ -72,15 +73,15 @@ func (s *scanner) close() {
 
 // serve starts the scanner, and waits until it is synced.
 func (s *scanner) serve(ctx context.Context) error {
-	address, err := freeAddress(ctx)
+	address, err := sim.FreeAddress(ctx)
 	if err != nil {
 		return err
 	}
 	s.url = "http://" + address
-	if s.process, err = start(ctx, s.dir, nil, s.program, "serve", "-f", "instance.yaml", "--listen", address, "--data-dir", "data"); err != nil {
+	if s.Process, err = sim.Start(ctx, s.dir, nil, s.program, "serve", "-f", "instance.yaml", "--listen", address, "--data-dir", "data"); err != nil {
 		return err
 	}
-	return s.await(ctx, func() bool {
+	return s.Await(ctx, func() bool {
 		var status struct{ Synced bool }
 		return s.get(ctx, "/v1/sync", &status) == nil && status.Synced
 	})
@@ -92,13 +93,13 @@ func (s *scanner) load(ctx context.Context) (b backfill, err error) {
 	if err := s.serve(ctx); err != nil {
 		return b, err
 	}
-	b = backfill{transfers: s.node.Transfers, wall: time.Since(started).Seconds(), calls: s.node.calls.Load(), peakMiB: s.peakMiB()}
+	b = backfill{transfers: s.node.Transfers, wall: time.Since(started).Seconds(), calls: s.node.Calls.Load(), peakMiB: s.PeakMiB()}
 	if err := s.checkRows(ctx); err != nil {
 		return b, err
 	}
-	s.stop()
-	b.cpu = (s.cmd.ProcessState.UserTime() + s.cmd.ProcessState.SystemTime()).Seconds()
-	b.bytes, err = sizeOf(filepath.Join(s.dir, "data"))
+	s.Stop()
+	b.cpu = (s.Cmd.ProcessState.UserTime() + s.Cmd.ProcessState.SystemTime()).Seconds()
+	b.bytes, err = sim.SizeOf(filepath.Join(s.dir, "data"))
 	return b, err
 }
 
@@ -145,11 +146,11 @@ func (s *scanner) checkRows(ctx context.Context) error {
 		}
 		rows, millionths = rows+day.Transfers, millionths.Add(millionths, volume)
 	}
-	return s.node.check("the scanner", rows, millionths.RatString())
+	return check(s.node.Workload, "the scanner", rows, millionths.RatString())
 }
 
-func (w workload) check(who string, rows int, sum string) error {
-	if want := w.total().String(); rows != w.Transfers || sum != want {
+func check(w sim.Workload, who string, rows int, sum string) error {
+	if want := w.Total().String(); rows != w.Transfers || sum != want {
 		return fmt.Errorf("%s holds %d rows that sum to %s, and the chain %d that sum to %s", who, rows, sum, w.Transfers, want)
 	}
 	return nil

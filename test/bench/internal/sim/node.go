@@ -1,4 +1,4 @@
-package main
+package sim
 
 import (
 	"bytes"
@@ -16,21 +16,22 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 )
 
-// node serves a workload, and its sanctions list, with as little CPU as it can: it shares the cores with what it feeds.
+// Node serves a workload, and its sanctions list, with as little CPU as it can: it shares the cores with what it feeds.
 // The devnet's node holds every log as a value, which takes too long and too much memory at these sizes.
-type node struct {
-	workload
-	calls atomic.Int64
-	// servedLast is set once the last block's logs have been asked for.
-	servedLast atomic.Bool
-	// hidden is the number of newest blocks that have yet to be mined.
-	hidden atomic.Uint64
+type Node struct {
+	Workload
+	Calls atomic.Int64
+	// ServedLast is set once the last block's logs have been asked for.
+	ServedLast atomic.Bool
+	// Hidden is the number of newest blocks that have yet to be mined.
+	Hidden atomic.Uint64
 }
 
-func (n *node) head() uint64 { return n.lastBlock() - n.hidden.Load() }
+func (n *Node) head() uint64 { return n.LastBlock() - n.Hidden.Load() }
 
+// The token's contract, and its event.
 const (
-	usdt          = "0xdac17f958d2ee523a2206206994597c13d831ec7"
+	USDT          = "0xdac17f958d2ee523a2206206994597c13d831ec7"
 	transferTopic = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef"
 )
 
@@ -42,7 +43,7 @@ type call struct {
 
 var answers = sync.Pool{New: func() any { return new([]byte) }}
 
-func (n *node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodGet {
 		_, _ = io.WriteString(w, strings.Join(n.listed(), "\n")+"\n")
 		return
@@ -57,7 +58,7 @@ func (n *node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "no JSON-RPC call", http.StatusBadRequest)
 		return
 	}
-	n.calls.Add(int64(len(calls)))
+	n.Calls.Add(int64(len(calls)))
 	kept, _ := answers.Get().(*[]byte)
 	defer answers.Put(kept)
 	out := (*kept)[:0]
@@ -73,7 +74,7 @@ func (n *node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(out)
 }
 
-func (n *node) answer(out []byte, c call) []byte {
+func (n *Node) answer(out []byte, c call) []byte {
 	switch c.Method {
 	case "eth_chainId":
 		return append(out, `"0x1"`...)
@@ -90,7 +91,7 @@ func (n *node) answer(out []byte, c call) []byte {
 	return append(out, "null"...)
 }
 
-func (n *node) number(tag string) uint64 {
+func (n *Node) number(tag string) uint64 {
 	if number, err := strconv.ParseUint(tag, 0, 64); err == nil {
 		return number
 	}
@@ -102,7 +103,7 @@ func blockHash(block uint64) string {
 	return fmt.Sprintf("0x%016x%016x%016x%016x", block, mix(block), mix(block+1), mix(block+2))
 }
 
-func (n *node) logs(out, params []byte) []byte {
+func (n *Node) logs(out, params []byte) []byte {
 	var filter struct {
 		FromBlock, ToBlock, BlockHash string
 		Topics                        []json.RawMessage
@@ -115,15 +116,15 @@ func (n *node) logs(out, params []byte) []byte {
 		filter.FromBlock, filter.ToBlock = filter.BlockHash[:18], filter.BlockHash[:18]
 	}
 	out = append(out, '[')
-	for block := max(n.number(filter.FromBlock), firstBlock); block <= min(n.number(filter.ToBlock), n.head()); block++ {
-		if block == n.lastBlock() {
-			n.servedLast.Store(true)
+	for block := max(n.number(filter.FromBlock), FirstBlock); block <= min(n.number(filter.ToBlock), n.head()); block++ {
+		if block == n.LastBlock() {
+			n.ServedLast.Store(true)
 		}
 		place := fmt.Sprintf(`","blockNumber":"0x%x","blockHash":"%s","blockTimestamp":"0x%x","transactionHash":"0x`, block, blockHash(block), n.timeOf(block))
-		n.payments(block, func(index int, p *payment) {
-			from, to, amount := n.address(p.from), n.address(p.to), chain.Address{}
+		n.Payments(block, func(index int, p *Payment) {
+			from, to, amount := n.Address(p.From), n.Address(p.To), chain.Address{}
 			binary.BigEndian.PutUint64(amount[24:], p.amount)
-			out = hex.AppendEncode(append(out, `{"address":"`+usdt+`","topics":["`+transferTopic+`","0x`...), from[:])
+			out = hex.AppendEncode(append(out, `{"address":"`+USDT+`","topics":["`+transferTopic+`","0x`...), from[:])
 			out = hex.AppendEncode(append(out, `","0x`...), to[:])
 			out = hex.AppendEncode(append(out, `"],"data":"0x`...), amount[:])
 			out = hex.AppendEncode(append(out, place...), p.tx[:])
