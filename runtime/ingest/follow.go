@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/source"
-	"github.com/scanner-operator/scanner-operator/runtime/source/rpc"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
@@ -248,8 +248,8 @@ func (f *follower) unwind(ctx context.Context, s *store.State) error {
 
 func (f *follower) rollBack(ctx context.Context, to chain.Header) error {
 	// Endpoints that disagree about a block would otherwise have it read again as fast as they answer.
-	if err := rpc.Sleep(ctx, time.Until(f.rolledBackAt.Add(f.poll))); err != nil {
-		return err
+	if !delay.Sleep(ctx, time.Until(f.rolledBackAt.Add(f.poll)), nil) {
+		return ctx.Err()
 	}
 	f.rolledBackAt = time.Now()
 	return f.write(func(s *store.State) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/source"
@@ -127,7 +128,9 @@ func (l *Loop) repeat(ctx context.Context, part string, step func(context.Contex
 	}
 }
 
-func (l *Loop) backoff(failures int) time.Duration { return rpc.Backoff(l.poll/8, 15*l.poll, failures) }
+func (l *Loop) backoff(failures int) time.Duration {
+	return delay.Backoff(l.poll/8, 15*l.poll, failures)
+}
 
 // Changed returns a channel that is closed by the next write.
 func (l *Loop) Changed() <-chan struct{} {

@@ -62,7 +62,7 @@ type Status struct {
 	DiskFull bool `json:"diskFull,omitempty"`
 	// Backup is set where the spec asks for backups.
 	Backup *BackupStatus `json:"backup,omitempty"`
-	// Orphans are the watchlists of tenants that have no grant, sorted.
+	// Orphans are the watchlists of tenants that have no grant, the oldest first.
 	Orphans []Orphan `json:"orphans,omitempty"`
 }
 
@@ -75,12 +75,6 @@ type BackupStatus struct {
 	Time time.Time `json:"time,omitzero"`
 	// Problem is why the last attempt failed, if it did.
 	Problem string `json:"problem,omitempty"`
-}
-
-// Orphan is a watchlist that no instance has.
-type Orphan struct {
-	Tenant string `json:"tenant"`
-	Rules  int    `json:"rules"`
 }
 
 // NetworkStatus is how one network is doing.

@@ -74,6 +74,16 @@ func (s *Store) Get(key string, into any) error {
 // Changes gives keys new values. A nil value deletes its key.
 type Changes map[string]any
 
+// until is the value of a change that deletes the keys from its own up to this one.
+type until string
+
+// Clear deletes spans, after the other changes have been made.
+func (c Changes) Clear(spans ...Span) {
+	for _, span := range spans {
+		c[span.From] = until(span.End)
+	}
+}
+
 // Write makes all of the changes or none, durably.
 func (s *Store) Write(changes Changes) error { return s.write(changes, pebble.Sync) }
 
@@ -83,7 +93,12 @@ func (s *Store) WriteSoon(changes Changes) error { return s.write(changes, pebbl
 func (s *Store) write(changes Changes, options *pebble.WriteOptions) error {
 	batch := s.db.NewBatch()
 	defer func() { _ = batch.Close() }()
+	var cleared []Span
 	for key, value := range changes {
+		if end, ok := value.(until); ok {
+			cleared = append(cleared, Span{From: key, End: string(end)})
+			continue
+		}
 		encoded, err := json.Marshal(value)
 		if err == nil && value == nil {
 			err = batch.Delete([]byte(key), nil)
@@ -91,6 +106,11 @@ func (s *Store) write(changes Changes, options *pebble.WriteOptions) error {
 			err = batch.Set([]byte(key), encoded, nil)
 		}
 		if err != nil {
+			return err
+		}
+	}
+	for _, span := range cleared {
+		if err := batch.DeleteRange([]byte(span.From), []byte(span.End), nil); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/tenant"
 )
 
@@ -88,18 +89,28 @@ func (c *courier) run(ctx context.Context) {
 }
 
 func (c *courier) resume(context.Context) error {
-	for span := tenant.Prefix(prefixDelivery); ; {
-		_, d, err := c.first(span)
-		if d == nil {
+	return c.eachLane("", func(d *delivery) bool {
+		if r, admitted := c.rule(d.Tenant, d.Alert.RuleID); admitted || r == nil {
+			c.notify(d.Lane)
+		}
+		return true
+	})
+}
+
+// eachLane visits the first delivery of each lane from a key on, until visit returns false.
+func (w *Watcher) eachLane(from string, visit func(*delivery) bool) error {
+	span := tenant.Prefix(prefixDelivery)
+	for span.From = max(span.From, from); ; {
+		_, d, err := w.first(span)
+		if d == nil || !visit(d) {
 			return err
 		}
-		c.notify(d.Lane)
 		span.From = tenant.Prefix(deliveriesOf(d.Lane)).End
 	}
 }
 
-func (c *courier) first(span tenant.Span) (key string, d *delivery, err error) {
-	err = tenant.Scan(c.store, span, func(k string, found *delivery) bool {
+func (w *Watcher) first(span tenant.Span) (key string, d *delivery, err error) {
+	err = tenant.Scan(w.store, span, func(k string, found *delivery) bool {
 		key, d = k, found
 		return false
 	})
@@ -133,10 +144,6 @@ func (c *courier) retire(name string, wake chan struct{}) bool {
 	}
 }
 
-func backoff(failures int, longest time.Duration) time.Duration {
-	return min(time.Second<<min(failures-1, 20), longest)
-}
-
 func (c *courier) work(ctx context.Context, name string, wake chan struct{}) {
 	for failures := 0; ctx.Err() == nil; {
 		key, d, err := c.first(tenant.Prefix(deliveriesOf(name)))
@@ -157,7 +164,7 @@ func (c *courier) work(ctx context.Context, name string, wake chan struct{}) {
 			c.log.Info("giving up on a webhook", "tenant", d.Tenant, "rule", r.ID, "alert", d.Alert.ID, "cause", "it keeps failing")
 			err = c.store.WriteSoon(tenant.Changes{key: nil})
 		case time.Now().Before(d.Due):
-			pause(ctx, time.Until(d.Due), wake)
+			delay.Sleep(ctx, time.Until(d.Due), wake)
 		default:
 			var taken bool
 			if taken, err = c.attempt(ctx, key, d, r, failures > 0 || d.Attempts > 0); taken {
@@ -165,26 +172,27 @@ func (c *courier) work(ctx context.Context, name string, wake chan struct{}) {
 			} else {
 				failures++
 				// The first few may be of one alert that the receiver chokes on, and those behind it need not wait.
-				pause(ctx, backoff(failures, 8*longestPause)/8, nil)
+				delay.Sleep(ctx, delay.Backoff(time.Second/8, longestPause, failures), nil)
 			}
 		}
 		if err != nil {
 			c.log.Error(err, "delivering alerts; trying again")
-			pause(ctx, longestPause, nil)
+			delay.Sleep(ctx, longestPause, nil)
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration, wake <-chan struct{}) {
-	select {
-	case <-ctx.Done():
-	case <-wake:
-	case <-time.After(d):
 	}
 }
 
 // attempt sends a delivery, and removes it or puts it back for later. A crash before that sends it once more.
 func (c *courier) attempt(ctx context.Context, key string, d *delivery, r *Rule, failing bool) (taken bool, err error) {
+	admission := c.admission(d.Tenant)
+	if admission == nil {
+		return false, nil
+	}
+	// The end of the grant ends a request under way, and the wait for a slot.
+	running := ctx
+	ctx, cancel := context.WithCancel(admission.lasts)
+	defer cancel()
+	defer context.AfterFunc(running, cancel)()
 	slot := c.slot(slotKey{d.Tenant, failing})
 	select {
 	case slot <- struct{}{}:
@@ -202,7 +210,7 @@ func (c *courier) attempt(ctx context.Context, key string, d *delivery, r *Rule,
 		c.log.Info("giving up on a webhook", "tenant", d.Tenant, "rule", r.ID, "alert", d.Alert.ID, "cause", refusal.Error())
 	default:
 		d.Attempts++
-		d.Due = time.Now().Add(backoff(d.Attempts, longestRetry))
+		d.Due = time.Now().Add(delay.Backoff(time.Second, longestRetry, d.Attempts))
 		changes[deliveryKey(d.Lane, d.Due, d.Alert.ID)] = d
 	}
 	return refusal == nil, c.store.WriteSoon(changes)

@@ -14,10 +14,16 @@ const (
 	prefixDelivery = "delivery " // lane, due time, alert id → delivery
 	prefixOpen     = "open "     // chain id, event id → a pending alert that may have to be retracted
 	prefixMark     = "mark "     // chain id → the last block whose final alerts are stored
+	prefixOwner    = "owner "    // tenant → owner
+	prefixArrival  = "arrival "  // tenant → arrival
+	prefixArrived  = "arrived "  // tenant, part, id → true, during an import
 )
 
 func rulesOf(tenant string) string  { return prefixRule + tenant + " " }
 func alertsOf(tenant string) string { return prefixAlert + tenant + " " }
+
+func arrivedAt(tenant string) string            { return prefixArrived + tenant + " " }
+func arrivedKey(tenant, part, id string) string { return arrivedAt(tenant) + part + " " + id }
 
 func sequenceKey(tenant string) string { return prefixSequence + tenant }
 

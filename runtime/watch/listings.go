@@ -15,7 +15,7 @@ type listings struct {
 	*Watcher
 	sanctions screen.Sanctions
 	seen      *sanctions.List
-	// seenAdmissions is the count of Admit's calls at the last look.
+	// seenAdmissions is the count of admissions and imports at the last look.
 	seenAdmissions int
 }
 

@@ -2,33 +2,16 @@ package watch
 
 import (
 	"errors"
-	"maps"
-	"slices"
 
-	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/tenant"
 )
-
-// maxOrphans is how many a status lists.
-const maxOrphans = 50
-
-// Orphans lists the tenants that have rules and no grant.
-func (w *Watcher) Orphans() (orphans []link.Orphan) {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-	for _, name := range slices.Sorted(maps.Keys(w.rules)) {
-		if rules := len(w.rules[name]); rules > 0 && w.admitted[name] == nil && len(orphans) < maxOrphans {
-			orphans = append(orphans, link.Orphan{Tenant: name, Rules: rules})
-		}
-	}
-	return orphans
-}
 
 // Move gives one tenant's rules, alerts and deliveries to another, which keeps its own. The rules move last,
 // and each step is whole, so after a crash it is enough to move again.
 func (w *Watcher) Move(from, to string) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()
+	delete(w.stamps, to)
 	if err := w.moveAlerts(from, to); err != nil || len(w.rules[from]) == 0 {
 		return err
 	}
@@ -84,8 +67,10 @@ func (w *Watcher) moveAlerts(from, to string) error {
 			changes[key], changes[alertKey(to, last)], changes[sequenceKey(to)] = nil, a, last
 			return len(changes) < firingsAtOnce
 		})
-		if err != nil || len(changes) == 0 {
+		if err != nil {
 			return err
+		} else if len(changes) == 0 {
+			return w.store.WriteSoon(tenant.Changes{sequenceKey(from): nil})
 		}
 		if err := w.store.Write(changes); err != nil {
 			return err

@@ -57,6 +57,8 @@ var ErrNoRule = errors.New("no such rule")
 
 const (
 	maxURL = 2048
+	// maxOnAddress bounds the alerts that one tenant makes of one transfer, which all other tenants' alerts wait behind.
+	maxOnAddress = 32
 	// headIsKnown is how lately a node must have given its head for that to count as the present.
 	headIsKnown = 30 * time.Second
 )
@@ -69,9 +71,6 @@ type List struct {
 
 // Of gives a tenant's list. The name must come from the tenant's grant, never from a request.
 func (w *Watcher) Of(tenant string) List { return List{w, tenant} }
-
-// MaxRules is the most rules that the list may hold.
-func (l List) MaxRules() int { return l.maxRules }
 
 // Add completes a rule for some networks of one family, and stores it durably.
 func (l List) Add(ctx context.Context, r Rule, networks []*screen.Network) (*Rule, error) {
@@ -95,9 +94,13 @@ func (l List) Add(ctx context.Context, r Rule, networks []*screen.Network) (*Rul
 	}
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	if len(l.rules[l.tenant]) >= l.maxRules {
-		return nil, invalid("this instance has reached its cap of %d rules; delete one, or raise watchlists.maxRules", l.maxRules)
+	if most := l.MaxRules(); len(l.rules[l.tenant]) >= most {
+		return nil, invalid("this instance has reached its cap of %d rules; delete one, or have the set's owner raise maxRules", most)
 	}
+	if err := l.roomOn(r.Address, 0); err != nil {
+		return nil, err
+	}
+	delete(l.stamps, l.tenant)
 	r.Listed = networks[0].Party(r.Address).Listing != nil
 	// Ids sort by their time, which is taken under the lock, so that a page of rules can go on from one that was deleted.
 	r.Created = time.Now().UTC()
@@ -107,6 +110,19 @@ func (l List) Add(ctx context.Context, r Rule, networks []*screen.Network) (*Rul
 	}
 	l.index(&r)
 	return &r, nil
+}
+
+// roomOn reports whether an address may have a rule besides those stored and so many more. The caller holds writing.
+func (l List) roomOn(address chain.Address, more int) error {
+	for _, r := range l.byAddress[address] {
+		if r.Tenant == l.tenant {
+			more++
+		}
+	}
+	if more >= maxOnAddress {
+		return invalid("an instance may have %d rules on one address; delete one of them", maxOnAddress)
+	}
+	return nil
 }
 
 func (l List) check(r *Rule, n *screen.Network) error {

@@ -97,6 +97,8 @@ func (s *scanner) unread(state *store.State) []chain.Range {
 
 // fireFinal stores the alerts of some of the blocks with the mark after them, and returns that.
 func (s *scanner) fireFinal(ctx context.Context, view store.View, blocks chain.Range) (uint64, error) {
+	s.matching.RLock()
+	defer s.matching.RUnlock()
 	var firings []firing
 	q := store.TransferQuery{Page: store.Page{Blocks: blocks, Ascending: true, Limit: rowsAtOnce}, Tokens: s.network.Tokens, Involves: s.watched.mayHave}
 	for more := s.hasRules(); more; {
@@ -161,7 +163,7 @@ func (s *scanner) firePending(ctx context.Context, view store.View, blocks chain
 func (s *scanner) stillWatches(f *firing) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.rules[f.Tenant][f.Alert.RuleID] != nil && slices.Contains(s.admitted[f.Tenant], s.network.ID) &&
+	return s.rules[f.Tenant][f.Alert.RuleID] != nil && s.admitted[f.Tenant].covers(s.network.ID) &&
 		slices.ContainsFunc(s.network.Tokens, func(t *chain.Token) bool { return t.Symbol == f.Alert.Token })
 }
 
@@ -181,7 +183,7 @@ func (s *scanner) hasRules() bool {
 func (s *scanner) watching(address chain.Address, event string, at *chain.At, visit func(*Rule)) {
 	for _, r := range s.byAddress[address] {
 		after, watched := r.After[s.network.ID]
-		if watched && at.Block > after && at.Time >= r.NotBefore && slices.Contains(r.Events, event) && slices.Contains(s.admitted[r.Tenant], s.network.ID) {
+		if watched && at.Block > after && at.Time >= r.NotBefore && slices.Contains(r.Events, event) && s.admitted[r.Tenant].covers(s.network.ID) {
 			visit(r)
 		}
 	}

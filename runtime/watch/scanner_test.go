@@ -51,7 +51,7 @@ func newBench(t *testing.T) *bench {
 		rule: &Rule{Tenant: "ns/a", ID: "rule", Family: chain.EVM, Address: chain.Address{31: 1}, After: map[int64]uint64{1: 1}, Events: Events},
 	}
 	w.index(b.rule)
-	w.Admit(map[string][]int64{"ns/a": {1}})
+	w.Admit(map[string]Grant{"ns/a": {ChainIDs: []int64{1}}})
 	return b
 }
 
@@ -95,7 +95,7 @@ func TestEventsWaitForTheFirstGrant(t *testing.T) {
 	b.Admit(nil)
 	b.commit(20, 20, 20, 15)
 	b.expect()
-	b.Admit(map[string][]int64{"ns/a": {1}})
+	b.Admit(map[string]Grant{"ns/a": {ChainIDs: []int64{1}}})
 	b.expect(Final)
 }
 
@@ -112,7 +112,7 @@ func TestNothingIsRetractedFromBlocksThatTheTipJumped(t *testing.T) {
 func TestAChangeOfTheSpecRetractsNothing(t *testing.T) {
 	for name, change := range map[string]func(*bench){
 		"token":   func(b *bench) { b.network.Tokens = b.network.Tokens[1:] },
-		"network": func(b *bench) { b.Admit(map[string][]int64{"ns/a": {10}}) },
+		"network": func(b *bench) { b.Admit(map[string]Grant{"ns/a": {ChainIDs: []int64{10}}}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t)

@@ -215,7 +215,7 @@ func TestAnOrphanedWatchlistIsReattached(t *testing.T) {
 		t.Fatal("a watchlist was taken from an instance that still has a grant")
 	}
 	r.Grant()
-	if orphans := r.Running.Status().Orphans; len(orphans) != 1 || orphans[0] != (link.Orphan{Tenant: own.Tenant, Rules: 1}) {
+	if orphans := r.Running.Status().Orphans; len(orphans) != 1 || orphans[0].Tenant != own.Tenant || orphans[0].Rules != 1 {
 		t.Errorf("orphans: %v", orphans)
 	}
 	r.Grant(heir)

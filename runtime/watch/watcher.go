@@ -3,12 +3,14 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/egress"
@@ -24,39 +26,38 @@ type Watcher struct {
 	courier  *courier
 	log      logr.Logger
 
+	// matching is shared from matching blocks until their mark is stored. Under it, a new rule sees all blocks past the mark.
+	matching sync.RWMutex
 	// writing is held from reading the rules or sequences that a write depends on until it is stored.
 	writing sync.Mutex
+	// stamps holds, under writing, what the drop of each exported list must quote.
+	stamps map[string]string
 
 	mu sync.RWMutex
 	// A stored rule is replaced, never changed.
 	rules     map[string]map[string]*Rule
 	byAddress map[chain.Address][]*Rule
 	watched   sieve
-	// admitted holds the chain ids that each tenant has a grant for.
-	admitted   map[string][]int64
+	// admitted is replaced, never changed. told is whether it comes from a table of grants.
+	admitted   map[string]*admission
+	told       bool
 	admissions int
+	// A change of owners takes writing too.
+	owners map[string]owner
 }
 
 // Open loads the rules. None fires until Admit has named its tenant.
 func Open(store *tenant.Store, cfg config.Watchlists, log logr.Logger) (*Watcher, error) {
 	w := &Watcher{
 		store: store, maxRules: cfg.MaxRules, log: log, guard: egress.Guard{Allowed: cfg.AllowedCIDRs, Denied: append(egress.Surroundings(), cfg.DeniedCIDRs...)},
-		rules: map[string]map[string]*Rule{}, byAddress: map[chain.Address][]*Rule{},
+		rules: map[string]map[string]*Rule{}, byAddress: map[chain.Address][]*Rule{}, owners: map[string]owner{}, stamps: map[string]string{},
 	}
 	w.courier = newCourier(w)
-	return w, tenant.Scan(store, tenant.Prefix(prefixRule), func(_ string, r *Rule) bool {
+	err := tenant.Scan(store, tenant.Prefix(prefixRule), func(_ string, r *Rule) bool {
 		w.index(r)
 		return true
 	})
-}
-
-// Admit says which tenants have a grant, and for which networks. The others' rules and webhooks rest.
-func (w *Watcher) Admit(chainIDs map[string][]int64) {
-	w.mu.Lock()
-	w.admitted = chainIDs
-	w.admissions++
-	w.mu.Unlock()
-	w.courier.review()
+	return w, cmp.Or(err, w.loadOwners())
 }
 
 // Feed is a network to watch.
@@ -70,6 +71,7 @@ type Feed struct {
 func (w *Watcher) Run(ctx context.Context, list screen.Sanctions, feeds []Feed) {
 	var wg sync.WaitGroup
 	wg.Go(func() { w.courier.run(ctx) })
+	wg.Go(func() { w.expireOrphans(ctx) })
 	wg.Go(func() { w.repeat(ctx, time.Hour, nil, w.expireAlerts) })
 	wg.Go(func() { w.repeat(ctx, time.Second, nil, (&listings{Watcher: w, sanctions: list}).step) })
 	for _, feed := range feeds {
@@ -90,10 +92,6 @@ func (w *Watcher) repeat(ctx context.Context, every time.Duration, changed func(
 			w.log.Error(err, "watching; trying again")
 			wake = nil
 		}
-		select {
-		case <-ctx.Done():
-		case <-wake:
-		case <-time.After(every):
-		}
+		delay.Sleep(ctx, every, wake)
 	}
 }

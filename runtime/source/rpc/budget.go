@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 )
 
 // Priority is who gets an endpoint's budget first.
@@ -65,10 +67,10 @@ func (b *budget) take(ctx context.Context, calls int) error {
 			wait = budgetTick
 		}
 		b.mu.Unlock()
-		err := Sleep(ctx, wait)
+		alive := delay.Sleep(ctx, wait, nil)
 		b.mu.Lock()
-		if err != nil {
-			return err
+		if !alive {
+			return ctx.Err()
 		}
 	}
 	// A batch may leave the budget in debt, which the next call waits out.
@@ -92,17 +94,13 @@ func (b *budget) restsUntil() time.Time {
 	return b.restEnds
 }
 
-// Sleep waits, unless the context ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}
-
 // Backoff doubles from the first wait with each failure, up to the longest.
 func Backoff(first, longest time.Duration, failures int) time.Duration {
-	return min(first<<min(max(failures-1, 0), 20), longest)
+	return delay.Backoff(first, longest, failures)
+}
+
+// Sleep waits, unless the context ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	delay.Sleep(ctx, d, nil)
+	return ctx.Err()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/go-faster/jx"
 	"golang.org/x/time/rate"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/egress"
 )
@@ -103,7 +104,7 @@ func (e *Endpoint) note(err error) error {
 		return e.Fail(Refused, "unreadable answer: %v", err)
 	}
 	if failure.rest <= 0 && failure.Kind == Throttled {
-		failure.rest = Backoff(250*time.Millisecond, 30*time.Second, int(e.throttles.Add(1)))
+		failure.rest = delay.Backoff(250*time.Millisecond, 30*time.Second, int(e.throttles.Add(1)))
 	}
 	if failure.rest > 0 {
 		e.budget.rest(min(failure.rest, longestRest))

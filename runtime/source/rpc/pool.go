@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 )
@@ -124,7 +125,7 @@ func (p *Pool) record(t task, failed bool) {
 		return
 	}
 	failures := p.setbacks[t].failures + 1
-	p.setbacks[t] = setback{failures, time.Now().Add(Backoff(5*time.Second, 10*time.Minute, failures))}
+	p.setbacks[t] = setback{failures, time.Now().Add(delay.Backoff(5*time.Second, 10*time.Minute, failures))}
 }
 
 // ranked puts the endpoints that rest last, and before them those that failed lately. Of the others, those
