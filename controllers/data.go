@@ -22,7 +22,9 @@ func publishData(set *v1alpha1.ScannerNetworkSet, index *link.Status) {
 		}
 		set.Status.OrphanedWatchlists = nil
 		for _, orphan := range index.Orphans {
-			set.Status.OrphanedWatchlists = append(set.Status.OrphanedWatchlists, v1alpha1.OrphanedWatchlist{Tenant: orphan.Tenant, Rules: int32(orphan.Rules)})
+			set.Status.OrphanedWatchlists = append(set.Status.OrphanedWatchlists, v1alpha1.OrphanedWatchlist{
+				Tenant: orphan.Tenant, Name: orphan.Name, Rules: int32(orphan.Rules), Since: metav1.NewTime(orphan.Since), Expires: metav1.NewTime(orphan.Expires),
+			})
 		}
 		if b := index.Backup; b != nil {
 			set.Status.Backup = &v1alpha1.BackupStatus{Request: b.Request, ID: b.ID, Time: metav1.NewTime(b.Time), Problem: b.Problem}
@@ -62,5 +64,11 @@ func adoptedBy(set *v1alpha1.ScannerNetworkSet, instance client.ObjectKey) (tena
 }
 
 func wishesOf(set *v1alpha1.ScannerNetworkSet) monitor.Wishes {
-	return monitor.Wishes{BackupRequest: set.Annotations[v1alpha1.BackupRequestAnnotation]}
+	wishes := monitor.Wishes{BackupRequest: set.Annotations[v1alpha1.BackupRequestAnnotation]}
+	if set.Spec.Watchlists != nil {
+		for _, p := range set.Spec.Watchlists.Purge {
+			wishes.Purge = append(wishes.Purge, link.Orphaning{Tenant: p.Tenant, Since: p.Since.UTC()})
+		}
+	}
+	return wishes
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,6 +29,8 @@ type fakeIndex struct {
 	grants []link.Grant
 	puts   int
 	hung   bool
+	// real answers in its place, if it is set.
+	real http.Handler
 }
 
 // dial stands in for the cluster's DNS, and reaches only this test's fake indexes.
@@ -58,6 +61,11 @@ func (w *world) startIndex(set string) *fakeIndex {
 
 func (f *fakeIndex) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.mu.Lock()
+	if index := f.real; index != nil {
+		f.mu.Unlock()
+		index.ServeHTTP(w, r)
+		return
+	}
 	if f.hung {
 		f.mu.Unlock()
 		<-r.Context().Done()
@@ -79,6 +87,8 @@ func (f *fakeIndex) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		w.WriteHeader(http.StatusNoContent)
+	case r.Method == http.MethodPost && strings.HasPrefix(r.URL.Path, "/link/v1/watchlists/"):
+		_, _ = w.Write([]byte("{}")) // it has no watchlists
 	default:
 		w.WriteHeader(http.StatusNotFound)
 	}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/plugin/internal/remote"
 	"github.com/scanner-operator/scanner-operator/plugin/internal/terminal"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
@@ -69,7 +70,7 @@ func (v *statusView) watch(ctx context.Context, object client.Object) error {
 			}
 			shown = text
 		}
-		if !pause(ctx, watchInterval) {
+		if !delay.Sleep(ctx, watchInterval, nil) {
 			return nil
 		}
 		if err := v.cluster.get(ctx, object.GetName(), object); err != nil && ctx.Err() == nil {
@@ -80,7 +81,7 @@ func (v *statusView) watch(ctx context.Context, object client.Object) error {
 
 func (v *statusView) describe(ctx context.Context, object client.Object) string {
 	if set, ok := object.(*v1alpha1.ScannerNetworkSet); ok {
-		return summary(v1alpha1.NetworkSetKind, set, set.Status.Progress, []string{"Instances:", fmt.Sprint(set.Status.Instances)}) + networkStates(set)
+		return summary(v1alpha1.NetworkSetKind, set, set.Status.Progress, []string{"Instances:", fmt.Sprint(set.Status.Instances)}) + networkStates(set) + orphans(set)
 	}
 	instance := object.(*v1alpha1.ScannerInstance)
 	text := summary(v1alpha1.InstanceKind, instance, instance.Status.Progress,
@@ -117,6 +118,24 @@ func networkStates(set *v1alpha1.ScannerNetworkSet) string {
 		table = append(table, []string{n.Name, n.Reason, n.Message})
 	}
 	return "\n" + terminal.Table(table)
+}
+
+func orphans(set *v1alpha1.ScannerNetworkSet) string {
+	if len(set.Status.OrphanedWatchlists) == 0 {
+		return ""
+	}
+	table := [][]string{{"ORPHANED WATCHLIST", "INSTANCE", "RULES", "SINCE", "EXPIRES"}}
+	for _, o := range set.Status.OrphanedWatchlists {
+		table = append(table, []string{o.Tenant, o.Name, fmt.Sprint(o.Rules), moment(o.Since.Time), moment(o.Expires.Time)})
+	}
+	return "\n" + terminal.Table(table)
+}
+
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.UTC().Format(time.RFC3339)
 }
 
 func (v *statusView) syncBars(ctx context.Context, instance *v1alpha1.ScannerInstance) (_ string, err error) {

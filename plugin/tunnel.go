@@ -19,6 +19,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/controllers/render"
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 )
 
 const loopback = "127.0.0.1"
@@ -41,7 +42,7 @@ func (s *session) tunnel(ctx context.Context, c *cluster, instance *v1alpha1.Sca
 	}
 	go func() {
 		var told string
-		for <-lost; pause(ctx, time.Second/2); {
+		for <-lost; delay.Sleep(ctx, time.Second/2, nil); {
 			if _, lost, err := open(port); err == nil {
 				told = ""
 				<-lost
@@ -52,16 +53,6 @@ func (s *session) tunnel(ctx context.Context, c *cluster, instance *v1alpha1.Sca
 		}
 	}()
 	return "http://" + net.JoinHostPort(loopback, fmt.Sprint(port)), nil
-}
-
-// pause reports whether ctx outlasted the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }
 
 // readyFront picks the newest, which in a rollout has the newest spec and the longest to live.

@@ -66,4 +66,11 @@ type Watchlists struct {
 	// +listMapKey=from
 	// +optional
 	Reattach []Reattachment `json:"reattach,omitempty"`
+
+	// Purge erases orphaned watchlists now, with their alerts and deliveries. Otherwise they expire after 30 days.
+	// +kubebuilder:validation:MaxItems=1000
+	// +listType=map
+	// +listMapKey=tenant
+	// +optional
+	Purge []Purge `json:"purge,omitempty"`
 }

@@ -59,9 +59,9 @@ type Reattachment struct {
 	// +kubebuilder:validation:Pattern=`^\S+$`
 	// +kubebuilder:validation:MaxLength=128
 	From string `json:"from"`
-	// To is the name of an instance that the set admits.
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=63
+	// To is an instance that the set admits: NAME in the set's namespace, or NAMESPACE/NAME.
+	// +kubebuilder:validation:Pattern=`^([^\s/]{1,63}/)?[^\s/]{1,63}$`
+	// +kubebuilder:validation:MaxLength=127
 	To string `json:"to"`
 }
 
@@ -85,6 +85,15 @@ type BackupStatus struct {
 type OrphanedWatchlist struct {
 	// Tenant is the UID of the namespace that the instance was in, a slash, and its name.
 	Tenant string `json:"tenant"`
+	// Name is the instance's last known namespace, a slash, and its name.
+	// +optional
+	Name string `json:"name,omitempty"`
 	// Rules counts them.
 	Rules int32 `json:"rules"`
+	// Since is when the instance lost its access.
+	// +optional
+	Since metav1.Time `json:"since,omitzero"`
+	// Expires is when the list will be erased. It moves on by the time that the index is stopped.
+	// +optional
+	Expires metav1.Time `json:"expires,omitzero"`
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/check"
 )
 
@@ -62,7 +63,7 @@ func (c *Cards) verify(ctx context.Context, p *poller[Front, Verdict]) {
 	afterPass, afterFailure := 5*first, first
 	if front.Verified {
 		// An operator that starts spreads its instances over the interval.
-		if afterPass = interval; !sleep(ctx, rand.N(interval), nil) {
+		if afterPass = interval; !delay.Sleep(ctx, rand.N(interval), nil) {
 			return
 		}
 	}
@@ -83,7 +84,7 @@ func (c *Cards) verify(ctx context.Context, p *poller[Front, Verdict]) {
 			p.publish(verdict)
 		}
 		// The jitter parts the instances of a set, which all become ready at once.
-		if !sleep(ctx, wait-rand.N(wait/4+1), nil) {
+		if !delay.Sleep(ctx, wait-rand.N(wait/4+1), nil) {
 			return
 		}
 	}

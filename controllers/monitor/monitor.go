@@ -4,12 +4,12 @@ package monitor
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 )
 
@@ -27,6 +27,8 @@ type Target struct {
 type Wishes struct {
 	// BackupRequest is passed on until the index has answered it.
 	BackupRequest string
+	// Purge is passed on for as long as the index lists such an orphan.
+	Purge []link.Orphaning
 }
 
 // Report is the outcome of talking to an index.
@@ -42,19 +44,13 @@ const firstRetry = 100 * time.Millisecond
 // Monitor polls indexes. It is a source of the sets whose report has changed.
 type Monitor struct {
 	tracker[Target, Report]
+	client
 	options Options
-	http    *http.Client
-	log     logr.Logger
 }
 
 // New returns a Monitor, which must be started before Track is called.
 func New(options Options, log logr.Logger) *Monitor {
-	m := &Monitor{options: options, log: log, http: &http.Client{
-		Timeout: callTimeout,
-		// The admin token goes to the index alone: through no proxy and after no redirect.
-		Transport:     options.transport(),
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	m := &Monitor{client: newClient(options, callTimeout, log), options: options}
 	m.poll = m.pollIndex
 	return m
 }
@@ -81,7 +77,7 @@ func (m *Monitor) pollIndex(ctx context.Context, p *poller[Target, Report]) {
 				p.publish(Report{Err: err})
 			}
 		}
-		if !sleep(ctx, wait, p.retargeted) {
+		if !delay.Sleep(ctx, wait, p.retargeted) {
 			return
 		}
 	}

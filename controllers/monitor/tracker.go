@@ -120,13 +120,3 @@ func (p *poller[T, R]) publish(report R) {
 		p.changed()
 	}
 }
-
-// sleep ends early on a signal, and reports whether to go on.
-func sleep(ctx context.Context, wait time.Duration, signal <-chan struct{}) bool {
-	select {
-	case <-ctx.Done():
-	case <-signal:
-	case <-time.After(wait):
-	}
-	return ctx.Err() == nil
-}

@@ -1359,6 +1359,31 @@ spec:
                     maximum: 1000000
                     minimum: 1
                     type: integer
+                  purge:
+                    description: Purge erases orphaned watchlists now, with their
+                      alerts and deliveries. Otherwise they expire after 30 days.
+                    items:
+                      description: Purge names an entry of status.orphanedWatchlists.
+                      properties:
+                        since:
+                          description: Since is the entry's too, so that the list
+                            is spared if it is taken up and orphaned again.
+                          format: date-time
+                          type: string
+                        tenant:
+                          description: Tenant is the entry's.
+                          maxLength: 128
+                          pattern: ^\S+$
+                          type: string
+                      required:
+                      - since
+                      - tenant
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - tenant
+                    x-kubernetes-list-type: map
                   reattach:
                     description: Reattach passes orphaned watchlists to instances,
                       as after a restore into another namespace or cluster.
@@ -1372,10 +1397,10 @@ spec:
                           pattern: ^\S+$
                           type: string
                         to:
-                          description: To is the name of an instance that the set
-                            admits.
-                          maxLength: 63
-                          minLength: 1
+                          description: 'To is an instance that the set admits: NAME
+                            in the set''s namespace, or NAMESPACE/NAME.'
+                          maxLength: 127
+                          pattern: ^([^\s/]{1,63}/)?[^\s/]{1,63}$
                           type: string
                       required:
                       - from

@@ -937,6 +937,31 @@ spec:
                     maximum: 1000000
                     minimum: 1
                     type: integer
+                  purge:
+                    description: Purge erases orphaned watchlists now, with their
+                      alerts and deliveries. Otherwise they expire after 30 days.
+                    items:
+                      description: Purge names an entry of status.orphanedWatchlists.
+                      properties:
+                        since:
+                          description: Since is the entry's too, so that the list
+                            is spared if it is taken up and orphaned again.
+                          format: date-time
+                          type: string
+                        tenant:
+                          description: Tenant is the entry's.
+                          maxLength: 128
+                          pattern: ^\S+$
+                          type: string
+                      required:
+                      - since
+                      - tenant
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - tenant
+                    x-kubernetes-list-type: map
                   reattach:
                     description: Reattach passes orphaned watchlists to instances,
                       as after a restore into another namespace or cluster.
@@ -950,10 +975,10 @@ spec:
                           pattern: ^\S+$
                           type: string
                         to:
-                          description: To is the name of an instance that the set
-                            admits.
-                          maxLength: 63
-                          minLength: 1
+                          description: 'To is an instance that the set admits: NAME
+                            in the set''s namespace, or NAMESPACE/NAME.'
+                          maxLength: 127
+                          pattern: ^([^\s/]{1,63}/)?[^\s/]{1,63}$
                           type: string
                       required:
                       - from
@@ -1106,10 +1131,23 @@ spec:
                   description: OrphanedWatchlist is rules that no admitted instance
                     has.
                   properties:
+                    expires:
+                      description: Expires is when the list will be erased. It moves
+                        on by the time that the index is stopped.
+                      format: date-time
+                      type: string
+                    name:
+                      description: Name is the instance's last known namespace, a
+                        slash, and its name.
+                      type: string
                     rules:
                       description: Rules counts them.
                       format: int32
                       type: integer
+                    since:
+                      description: Since is when the instance lost its access.
+                      format: date-time
+                      type: string
                     tenant:
                       description: Tenant is the UID of the namespace that the instance
                         was in, a slash, and its name.
