@@ -124,7 +124,9 @@ func (c *Cores) dispatch(now time.Time) {
 			return
 		}
 		u := next.waiting[0]
-		u.dequeue()
+		if next.waiting = slices.Delete(next.waiting, 0, 1); len(next.waiting) == 0 {
+			c.queued = slices.DeleteFunc(c.queued, func(t *Tenant) bool { return t == next })
+		}
 		if u.running, u.heavy, u.since = true, next.loadNow(now) >= heavyLoad, now; u.heavy {
 			c.taken++
 		}

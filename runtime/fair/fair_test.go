@@ -97,7 +97,7 @@ func TestHeavyTenantsGetEqualTimeWhateverTheySend(t *testing.T) {
 	}
 }
 
-func TestWaitsThatAreGivenUpOrIdleHoldNoCore(t *testing.T) {
+func TestTurnsThatTimedOutOrAreIdleHoldNoCore(t *testing.T) {
 	scene(t, func(t *testing.T, ctx context.Context, wg *sync.WaitGroup) {
 		cores := fair.New(2)
 		a := &load{Tenant: cores.Tenant()}

@@ -2,7 +2,6 @@ package fair
 
 import (
 	"context"
-	"slices"
 	"time"
 )
 
@@ -16,8 +15,6 @@ type turn struct {
 	// Others write these only while the goroutine waits, and under Cores.mu.
 	running, heavy bool
 	since          time.Time
-	// lost is set where a wait ended with no core. The next pause under a longer context waits again.
-	lost bool
 }
 
 type turnKey struct{}
@@ -35,7 +32,7 @@ func Of(ctx context.Context) *Tenant {
 	return nil
 }
 
-// Begin waits for a core, or for the context's end. The context that it gives is Pausing, and for this goroutine alone.
+// Begin waits for a core. The context that it gives is Pausing, and for this goroutine alone.
 // end may be called more than once. A nil tenant does not wait.
 func (t *Tenant) Begin(ctx context.Context) (_ context.Context, end func()) {
 	if t == nil {
@@ -44,7 +41,7 @@ func (t *Tenant) Begin(ctx context.Context) (_ context.Context, end func()) {
 	u := &turn{tenant: t, started: make(chan struct{}, 1)}
 	// A context of its own keeps this goroutine from pausing the turn of the one that started it.
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, turnKey{}, u))
-	u.await(ctx)
+	u.await()
 	return pausing{ctx, u}, func() {
 		u.leave()
 		cancel()
@@ -54,20 +51,17 @@ func (t *Tenant) Begin(ctx context.Context) (_ context.Context, end func()) {
 // Idle gives up the core while the goroutine waits for something else, until resume.
 func Idle(ctx context.Context) (resume func()) {
 	u := turnOf(ctx)
-	if u == nil || (!u.running && !u.lost) {
+	if u == nil || !u.running {
 		return func() {}
 	}
 	u.leave()
-	return func() { u.await(ctx) }
+	return u.await
 }
 
 // Pausing gives a context whose Err makes way for others once the turn's quantum is spent. Long reads ask Err at
 // every step, so they need know nothing of turns. A context that is derived with a cancel function does not pause:
 // use one while holding a lock that other tenants need.
 func Pausing(ctx context.Context) context.Context {
-	if _, already := ctx.(pausing); already {
-		return ctx
-	}
 	if u := turnOf(ctx); u != nil {
 		return pausing{ctx, u}
 	}
@@ -80,21 +74,26 @@ type pausing struct {
 }
 
 func (p pausing) Err() error {
-	p.turn.pause(p.Context)
+	p.turn.pause()
 	return p.Context.Err()
 }
 
 // Pause makes way for others if the quantum is spent. Call it before a long step that asks no context.
-func Pause(ctx context.Context) { _ = Pausing(ctx).Err() }
-
-func (u *turn) pause(ctx context.Context) {
-	if (u.lost || (u.running && time.Since(u.since) >= quantum)) && ctx.Err() == nil {
-		u.await(ctx)
+func Pause(ctx context.Context) {
+	if u := turnOf(ctx); u != nil {
+		u.pause()
 	}
 }
 
-// await goes to the end of the tenant's queue. If the context ends first, the goroutine winds up without a core.
-func (u *turn) await(ctx context.Context) {
+func (u *turn) pause() {
+	if u.running && time.Since(u.since) >= quantum {
+		u.await()
+	}
+}
+
+// await goes to the end of the tenant's queue. No deadline ends the wait, since winding up takes a core too,
+// and a flood's requests all run out of time together.
+func (u *turn) await() {
 	t, c := u.tenant, u.tenant.cores
 	c.mu.Lock()
 	now := time.Now()
@@ -104,25 +103,7 @@ func (u *turn) await(ctx context.Context) {
 	}
 	c.dispatch(now)
 	c.mu.Unlock()
-	select {
-	case <-u.started:
-	case <-ctx.Done():
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if u.running {
-			<-u.started
-		} else {
-			u.dequeue()
-			u.lost = true
-		}
-	}
-}
-
-func (u *turn) dequeue() {
-	t, c := u.tenant, u.tenant.cores
-	if t.waiting = slices.DeleteFunc(t.waiting, func(other *turn) bool { return other == u }); len(t.waiting) == 0 {
-		c.queued = slices.DeleteFunc(c.queued, func(other *Tenant) bool { return other == t })
-	}
+	<-u.started
 }
 
 func (u *turn) leave() {
@@ -135,7 +116,7 @@ func (u *turn) leave() {
 }
 
 func (u *turn) stop(now time.Time) {
-	if u.lost = false; !u.running {
+	if !u.running {
 		return
 	}
 	u.tenant.charge(now.Sub(u.since), now)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"runtime"
 	"sync/atomic"
@@ -53,7 +54,7 @@ func newDoor() *door {
 // delayRefusal slows a client that does not heed refusals, since sending them as fast as it asks would take every core.
 func (d *door) delayRefusal(ctx context.Context) {
 	if !d.refusals.Allow() {
-		_ = rpc.Sleep(ctx, time.Second) // the refusal is sent either way
+		_ = rpc.Sleep(ctx, time.Second/2+rand.N(time.Second)) // spread out, or they would all come back together
 	}
 }
 

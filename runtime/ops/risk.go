@@ -136,7 +136,7 @@ func screenBatch(ctx context.Context, r *request) (*BatchResult, error) {
 			one := &request{Scope: r.Scope, chain: r.chain}
 			if err = subjectParam.parse(one, strings.TrimSpace(text)); err != nil {
 				err = Refuse(InvalidAddress, "%v", err)
-			} else {
+			} else if err = ctx.Err(); err == nil {
 				item.Risk, err = risk(ctx, one)
 			}
 			if item.Address = text; err == nil {
