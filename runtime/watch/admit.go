@@ -39,8 +39,8 @@ func (w *Watcher) Admit(grants map[string]Grant) {
 	}
 	for name, grant := range grants {
 		if admitted[name] == nil {
-			admitted[name] = &admission{Grant: grant}
-			admitted[name].lasts, admitted[name].end = context.WithCancel(context.Background())
+			lasts, end := context.WithCancel(context.Background())
+			admitted[name] = &admission{grant, lasts, end}
 		}
 	}
 	w.admitted, w.told = admitted, grants != nil

@@ -205,7 +205,7 @@ func (c *courier) attempt(ctx context.Context, key string, d *delivery, r *Rule,
 	switch {
 	case refusal == nil:
 	case ctx.Err() != nil:
-		return false, nil //nolint:nilerr // a stop is no failure, and leaves the delivery as it is
+		return false, nil // a stop is no failure, and leaves the delivery as it is
 	case d.Attempts > 0 && time.Since(d.Alert.Created) > giveUpAfter:
 		c.log.Info("giving up on a webhook", "tenant", d.Tenant, "rule", r.ID, "alert", d.Alert.ID, "cause", refusal.Error())
 	default:

@@ -69,7 +69,7 @@ func TestAnImportIsNotTrusted(t *testing.T) {
 	r.Grant(grantFor("a", 2), grantFor("b", 0))
 	post := func(path string, step link.Step) (int, string) {
 		body, _ := json.Marshal(step)
-		request := httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body))
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, bytes.NewReader(body))
 		request.Header.Set("Authorization", "Bearer "+rig.AdminToken)
 		answer := httptest.NewRecorder()
 		r.Running.Handler().ServeHTTP(answer, request)
