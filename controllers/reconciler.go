@@ -41,8 +41,11 @@ func (r *reconciler) manages(namespace string) bool {
 
 // finish records the outcome in the resource's conditions, and writes the status if it differs from before.
 func (r *reconciler) finish(ctx context.Context, before, resource client.Object, progress *v1alpha1.Progress, outcome error) (ctrl.Result, error) {
+	first := progress.ObservedGeneration < 1
 	result, retry := summarize(progress, resource.GetGeneration(), outcome)
-	if equality.Semantic.DeepEqual(before, resource) {
+	// A first status is left to the pass that the new children bring. In a crowd of new instances that one queues
+	// behind the others' first, so no tenant's Pods wait for writes that only say that a rollout has begun.
+	if r.children.Created(resource) && first || equality.Semantic.DeepEqual(before, resource) {
 		return result, retry
 	}
 	written, err := r.children.UpdateStatus(ctx, resource)

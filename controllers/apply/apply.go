@@ -38,8 +38,11 @@ type Applier struct {
 // slot is a child's role under its parent, which has at most one current child of each kind.
 type slot string
 
-// statusSlot is that of the parent's own status.
-const statusSlot slot = "status"
+// The slots that are no child's.
+const (
+	statusSlot   slot = "status"
+	creationSlot slot = "creation"
+)
 
 // write is what an apply sent and what it left. While both still hold, another would change nothing,
 // which spares us a comparer that has to know every default of the API server.
@@ -90,6 +93,7 @@ func (a *Applier) Apply(ctx context.Context, parent client.Object, desired any, 
 	missing := apierrors.IsNotFound(err)
 	// A new child's name is nearly always free, so it is not worth a read. If this fails, the read finds out why.
 	if missing && last.digest != want.digest && a.send(ctx, parent, want, want.ifAbsent(), into) == nil {
+		a.remember(parent, creationSlot, write{uid: into.GetUID()})
 		return nil
 	}
 	// The cache holds only labelled objects, and may not have seen the last write yet.
@@ -149,6 +153,15 @@ func (a *Applier) announceRepair(parent client.Object, kind string, last, found 
 		a.events.Eventf(parent, child, corev1.EventTypeWarning, "DriftReverted", "Repair",
 			"An edit of %s %q was undone. Edit this resource instead, or set spec.suspend.", kind, child.GetName())
 	}
+}
+
+// Created reports whether the parent has got a new child since the last call. A watch then brings another pass.
+func (a *Applier) Created(parent client.Object) bool {
+	created := a.recall(parent, creationSlot).uid != ""
+	if created {
+		a.remember(parent, creationSlot, write{})
+	}
+	return created
 }
 
 // UpdateStatus writes the parent's status, and reports whether it did. It does not if the parent is gone or has a

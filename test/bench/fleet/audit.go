@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path"
 	"strings"
@@ -44,11 +45,13 @@ type auditLog struct {
 	// unread is the start of a line that is still being written.
 	unread []byte
 	latest time.Time
+	// reported has the names of the instances whose status was written.
+	reported map[string]bool
 }
 
 func openAudit(name string) (*auditLog, error) {
 	file, err := os.Open(name)
-	return &auditLog{file: file}, err
+	return &auditLog{file: file, reported: map[string]bool{}}, err
 }
 
 // read adds the requests since the last call, other than watches and discovery.
@@ -63,7 +66,7 @@ func (a *auditLog) read(into requests) error {
 	for line := range bytes.Lines(data[:whole]) {
 		var event struct {
 			Verb           string
-			ObjectRef      struct{ Resource, Subresource string }
+			ObjectRef      struct{ Resource, Subresource, Name string }
 			ResponseStatus struct{ Code int }
 		}
 		if err := json.Unmarshal(line, &event); err != nil {
@@ -72,6 +75,9 @@ func (a *auditLog) read(into requests) error {
 		if ref := event.ObjectRef; ref.Resource != "" && event.Verb != "watch" {
 			into[fmt.Sprint(event.Verb, " ", path.Join(ref.Resource, ref.Subresource), " ", event.ResponseStatus.Code)]++
 			a.latest = time.Now()
+			if ref.Resource == "scannerinstances" && ref.Subresource == "status" && event.ResponseStatus.Code == http.StatusOK {
+				a.reported[ref.Name] = true
+			}
 		}
 	}
 	return nil

@@ -28,7 +28,7 @@ type result struct {
 	Instances int
 	// Objects counts by resource what the operator's run left, and so what the plain clients create.
 	Objects                         map[string]int
-	Operated, Plain                 span
+	Operated, Reported, Plain       span
 	Idle, Served, Settled, Restored usage
 	// The operator's requests: until the fleet has settled, while it rests, and after a restart.
 	Rollout, Rest, Restart requests
@@ -102,7 +102,7 @@ func (r *result) rollOut(ctx context.Context, f *fleet, audit *auditLog) error {
 
 	log.Printf("Creating %d instances", r.Instances)
 	r.Rollout = requests{}
-	stop := startSpan()
+	elapsed := startSpan()
 	if err := inParallel(ctx, r.Instances, func(ctx context.Context, i int) error { return f.Create(ctx, f.instance(operated, i)) }); err != nil {
 		return err
 	}
@@ -113,7 +113,14 @@ func (r *result) rollOut(ctx context.Context, f *fleet, audit *auditLog) error {
 	}); err != nil {
 		return err
 	}
-	r.Operated, r.Served = stop(), operator.usage()
+	r.Operated, r.Served = elapsed(), operator.usage()
+	if err := operator.await(ctx, "the statuses", 20*time.Millisecond, func() (bool, error) {
+		err := audit.read(r.Rollout)
+		return len(audit.reported) >= r.Instances, err
+	}); err != nil {
+		return err
+	}
+	r.Reported = elapsed()
 
 	log.Printf("They had their children after %.1f s. Waiting for their Pods", r.Operated.Seconds)
 	if err := operator.await(ctx, "the fleet to settle", time.Duration(r.Instances)*4*time.Millisecond, func() (bool, error) { return f.settled(ctx) }); err != nil {
@@ -124,7 +131,9 @@ func (r *result) rollOut(ctx context.Context, f *fleet, audit *auditLog) error {
 		return err
 	}
 	r.Rest, r.Settled = requests{}, operator.usage()
-	return errors.Join(operator.alive(), audit.read(r.Rest))
+	err = errors.Join(operator.alive(), audit.read(r.Rest))
+	log.Printf("Settled: a peak of %.1f MiB, and %d writes since", r.Settled.PeakMiB, r.Rest.writes())
+	return err
 }
 
 // restart starts a new operator over the settled fleet.
@@ -161,16 +170,16 @@ func (r *result) createPlainly(ctx context.Context, f *fleet, _ *auditLog) error
 		return err
 	}
 	log.Print("Creating the same objects with plain clients")
-	stop := startSpan()
+	elapsed := startSpan()
 	err = inParallel(ctx, r.Instances, func(ctx context.Context, i int) error { return f.createFamily(ctx, i, children[i]) })
-	r.Plain = stop()
+	r.Plain = elapsed()
 	return err
 }
 
 // span is one side's time. Its CPU is that of all processes on the node, which other load on the machine moves less.
 type span struct{ Seconds, CPUSeconds float64 }
 
-func startSpan() (stop func() span) {
+func startSpan() (elapsed func() span) {
 	cpu, began := nodeCPU(), time.Now()
 	return func() span { return span{time.Since(began).Seconds(), nodeCPU() - cpu} }
 }

@@ -70,6 +70,7 @@ func (results report) counts(title string, of func(result) map[string]int) {
 func (results report) print() {
 	results.heading("Fleet")
 	results.row("Seconds until each has its children", "%.1f", func(r result) any { return r.Operated.Seconds })
+	results.row("Until each also has a status", "%.1f", func(r result) any { return r.Reported.Seconds })
 	results.row("Seconds for eight plain clients", "%.1f", func(r result) any { return r.Plain.Seconds })
 	results.row("**operator / plain clients**", "%.2f", func(r result) any { return r.ratio() })
 	results.row("The same ratio in CPU of the whole node", "%.2f", func(r result) any { return r.Operated.CPUSeconds / r.Plain.CPUSeconds })
