@@ -37,6 +37,9 @@ func printReport(from io.Reader) error {
 		}
 		results = append(results, r)
 	}
+	if len(results) == 0 {
+		return errors.New("there are no results to report")
+	}
 	slices.SortFunc(results, func(a, b result) int { return a.Instances - b.Instances })
 	results.print()
 	return results.misses()
