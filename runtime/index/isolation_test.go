@@ -61,6 +61,34 @@ func probes(tx, rule string) map[string]probe {
 	}
 }
 
+// tryAsA tries the probe as it is, and with each network in place of its own.
+func (p probe) tryAsA(t *testing.T, r *rig.Rig, op *ops.Operation, rule string, secrets []string) {
+	t.Helper()
+	for _, network := range []string{p.args["chain"], "", "base", "ethereum"} {
+		args := map[string]string{"tenant": "uid-b/one"}
+		maps.Copy(args, p.args)
+		if args["chain"] = network; network == "" {
+			delete(args, "chain")
+		}
+		reply := direct(r, rig.Credential, ops.Call{Op: op.Name, Args: args, Body: []byte(p.body), REST: true})
+		hidden := slices.Clone(secrets)
+		// A refusal may repeat what was asked.
+		if reply.Status < http.StatusBadRequest {
+			hidden = append(hidden, `"ethereum"`, `"chain_id":1,`, rule)
+			if p.shows != "" && (network == p.args["chain"] || network == "ethereum") {
+				hidden = append(hidden, p.shows)
+			}
+		} else if reply.Field("code") == "internal" {
+			t.Errorf("%s: %v", op.Name, reply)
+		}
+		for _, text := range hidden {
+			if strings.Contains(string(reply.Body), text) {
+				t.Errorf("%s with %v shows A %s: %v", op.Name, args, text, reply)
+			}
+		}
+	}
+}
+
 func TestACredentialOpensNothingButItsGrant(t *testing.T) {
 	const key = "provider0secret0key"
 	eth, base := rig.NewNetwork("ethereum", "USDT"), rig.NewNetwork("base", "USDC")
@@ -84,33 +112,7 @@ func TestACredentialOpensNothingButItsGrant(t *testing.T) {
 	tx := direct(r, otherCredential, ops.Call{Op: "get-recent-transactions", Args: map[string]string{"chain": "ethereum"}}).Field("items.0.tx_hash")
 	all := probes(tx, rule)
 
-	// askAsA tries the probe as it is, and with each network in place of its own.
-	askAsA := func(op *ops.Operation) {
-		p := all[op.Name]
-		for _, network := range []string{p.args["chain"], "", "base", "ethereum"} {
-			args := map[string]string{"tenant": "uid-b/one"}
-			maps.Copy(args, p.args)
-			if args["chain"] = network; network == "" {
-				delete(args, "chain")
-			}
-			reply := direct(r, rig.Credential, ops.Call{Op: op.Name, Args: args, Body: []byte(p.body), REST: true})
-			hidden := slices.Clone(secrets)
-			// A refusal may repeat what was asked, and a search repeats its query.
-			if reply.Status < http.StatusBadRequest {
-				hidden = append(hidden, `"ethereum"`, `"chain_id":1,`, rule)
-				if p.shows != "" && (network == p.args["chain"] || network == "ethereum") {
-					hidden = append(hidden, p.shows)
-				}
-			} else if reply.Field("code") == "internal" {
-				t.Errorf("%s: %v", op.Name, reply)
-			}
-			for _, text := range hidden {
-				if strings.Contains(string(reply.Body), text) {
-					t.Errorf("%s with %v shows A %s: %v", op.Name, args, text, reply)
-				}
-			}
-		}
-	}
+	askAsA := func(op *ops.Operation) { all[op.Name].tryAsA(t, r, op, rule, secrets) }
 	// Deletion comes last, so that the rule is there for the others to show.
 	table := slices.SortedStableFunc(slices.Values(ops.Table()), func(a, b *ops.Operation) int {
 		return cmp.Compare(strings.Count(a.Method, http.MethodDelete), strings.Count(b.Method, http.MethodDelete))

@@ -43,7 +43,7 @@ func (b *bench) probe(ctx context.Context, span time.Duration) (latencies, error
 			time.Sleep(pause)
 			started := time.Now()
 			if _, err := client.Call(ctx, ops.Call{Op: p.op, Args: map[string]string{p.param: addresses[(n*len(probes)+i)%len(addresses)]}}); err != nil {
-				return nil, fmt.Errorf("B's %s: %w", p.op, err)
+				return nil, fmt.Errorf("%s of tenant B: %w", p.op, err)
 			}
 			took[i] = append(took[i], time.Since(started))
 		}
