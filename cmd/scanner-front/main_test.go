@@ -43,27 +43,6 @@ var modules = []string{
 	"golang.org/x/text",
 	"golang.org/x/time",
 	"google.golang.org/protobuf",
-
-	// Pebble, which comes with the tenant store, through ops and watch.
-	"github.com/RaduBerinde/axisds",
-	"github.com/RaduBerinde/btreemap",
-	"github.com/cockroachdb/crlib",
-	"github.com/cockroachdb/errors",
-	"github.com/cockroachdb/logtags",
-	"github.com/cockroachdb/pebble/v2",
-	"github.com/cockroachdb/redact",
-	"github.com/cockroachdb/swiss",
-	"github.com/cockroachdb/tokenbucket",
-	"github.com/getsentry/sentry-go",
-	"github.com/gogo/protobuf",
-	"github.com/golang/snappy",
-	"github.com/klauspost/compress",
-	"github.com/kr/pretty",
-	"github.com/kr/text",
-	"github.com/minio/minlz",
-	"github.com/pkg/errors",
-	"github.com/rogpeppe/go-internal",
-	"golang.org/x/exp",
 }
 
 func TestTheFrontLinksOnlyWhatItMay(t *testing.T) {

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/link/call"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
-	"github.com/scanner-operator/scanner-operator/runtime/source/rpc"
 )
 
 const (
@@ -54,7 +54,7 @@ func newDoor() *door {
 // delayRefusal slows a client that does not heed refusals, since sending them as fast as it asks would take every core.
 func (d *door) delayRefusal(ctx context.Context) {
 	if !d.refusals.Allow() {
-		_ = rpc.Sleep(ctx, time.Second/2+rand.N(time.Second)) // spread out, or they would all come back together
+		delay.Sleep(ctx, time.Second/2+rand.N(time.Second), nil) // spread out, or they would all come back together
 	}
 }
 

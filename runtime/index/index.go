@@ -24,6 +24,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
 	"github.com/scanner-operator/scanner-operator/runtime/store/pebble"
 	"github.com/scanner-operator/scanner-operator/runtime/tenant"
+	tenantpebble "github.com/scanner-operator/scanner-operator/runtime/tenant/pebble"
 	"github.com/scanner-operator/scanner-operator/runtime/watch"
 )
 
@@ -74,7 +75,7 @@ func Open(ctx context.Context, cfg config.Index, dir string, log logr.Logger) (*
 	if cfg.AdminToken != "" {
 		x.adminHash = link.HashCredential(cfg.AdminToken)
 	}
-	if x.tenants, err = tenant.Open(vfs.Default, filepath.Join(dir, tenantsFolder), log); err != nil {
+	if x.tenants, err = tenantpebble.Open(vfs.Default, filepath.Join(dir, tenantsFolder), log); err != nil {
 		return nil, err
 	}
 	x.ledgers = pebble.New(pebble.Options{Dir: filepath.Join(dir, ledgerFolder), CacheBytes: min(debug.SetMemoryLimit(-1)/6, maxCache), Log: log})

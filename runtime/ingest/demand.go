@@ -9,10 +9,10 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 
+	"github.com/scanner-operator/scanner-operator/internal/delay"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/fair"
 	"github.com/scanner-operator/scanner-operator/runtime/source"
-	"github.com/scanner-operator/scanner-operator/runtime/source/rpc"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
@@ -76,7 +76,7 @@ func (r *record) age(tip chain.Header) time.Duration {
 }
 
 func (r *record) due(tip chain.Header) bool {
-	return r.age(tip) > refillAfter || (r.failures > 0 && time.Since(r.endedAt) > rpc.Backoff(firstRetry, refillAfter, r.failures))
+	return r.age(tip) > refillAfter || (r.failures > 0 && time.Since(r.endedAt) > delay.Backoff(firstRetry, refillAfter, r.failures))
 }
 
 // NewDemand makes a Demand that stores through the loop. What it knows of coverage does not outlast the process.

@@ -4,14 +4,9 @@ package tenant
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 
-	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/go-logr/logr"
-
+	"github.com/scanner-operator/scanner-operator/runtime/internal/stored"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
-	"github.com/scanner-operator/scanner-operator/runtime/store/pebble/pebblelog"
 )
 
 // formatVersion covers the keys of package watch too. docs/storage.md describes them.
@@ -22,18 +17,27 @@ const (
 	keyGrants  = "grants"
 )
 
-// Store is a small Pebble database.
-type Store struct{ db *pebble.DB }
+// DB keeps a store's bytes. Package pebble has the one implementation, apart from this package because a front links
+// this one, and would keep Pebble's code resident.
+type DB interface {
+	// Get calls read with a key's value, if there is one.
+	Get(key string, read func(value []byte) error) error
+	// Write sets all of the keys or none. A nil value deletes its key.
+	Write(values map[string][]byte, durably bool) error
+	// Scan visits the values of a span, until visit returns false.
+	Scan(span Span, visit func(key string, value []byte) bool) error
+	Checkpoint(into string) error
+	Close() error
+}
 
-// Open opens the store in a directory, or makes it.
-func Open(fs vfs.FS, dir string, log logr.Logger) (*Store, error) {
-	db, err := pebble.Open(dir, &pebble.Options{FS: fs, Logger: pebblelog.Logger{Log: log}, FormatMajorVersion: pebble.FormatTableFormatV6, MemTableSize: 2 << 20})
-	if err != nil {
-		return nil, fmt.Errorf("opening the tenant store: %w", err)
-	}
+// Store is a small database.
+type Store struct{ db DB }
+
+// New takes a database over, and closes it if it is of a newer format.
+func New(db DB) (_ *Store, err error) {
 	s, version := &Store{db}, formatVersion
-	if err = s.Get(keyVersion, &version); version > formatVersion {
-		err = fmt.Errorf("the tenant store has format %d, and this release reads up to %d; run the newer release that wrote it", version, formatVersion)
+	if err = s.Get(keyVersion, &version); err == nil {
+		err = stored.CheckFormat("the tenant store", version, formatVersion)
 	}
 	if err == nil {
 		err = s.Write(Changes{keyVersion: formatVersion})
@@ -48,7 +52,7 @@ func Open(fs vfs.FS, dir string, log logr.Logger) (*Store, error) {
 func (s *Store) Close() error { return s.db.Close() }
 
 // Checkpoint copies the store into a new folder on the same volume.
-func (s *Store) Checkpoint(into string) error { return s.db.Checkpoint(into, pebble.WithFlushedWAL()) }
+func (s *Store) Checkpoint(into string) error { return s.db.Checkpoint(into) }
 
 // Grants gives the table that was last set.
 func (s *Store) Grants() (grants []link.Grant, err error) {
@@ -61,14 +65,7 @@ func (s *Store) SetGrants(grants []link.Grant) error { return s.Write(Changes{ke
 
 // Get leaves into as it is if there is no such key.
 func (s *Store) Get(key string, into any) error {
-	value, closer, err := s.db.Get([]byte(key))
-	if errors.Is(err, pebble.ErrNotFound) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return errors.Join(json.Unmarshal(value, into), closer.Close())
+	return s.db.Get(key, func(value []byte) error { return json.Unmarshal(value, into) })
 }
 
 // Changes gives keys new values. A nil value deletes its key.
@@ -85,36 +82,21 @@ func (c Changes) Clear(spans ...Span) {
 }
 
 // Write makes all of the changes or none, durably.
-func (s *Store) Write(changes Changes) error { return s.write(changes, pebble.Sync) }
+func (s *Store) Write(changes Changes) error { return s.write(changes, true) }
 
 // WriteSoon is Write for changes that a crash may undo at no loss.
-func (s *Store) WriteSoon(changes Changes) error { return s.write(changes, pebble.NoSync) }
+func (s *Store) WriteSoon(changes Changes) error { return s.write(changes, false) }
 
-func (s *Store) write(changes Changes, options *pebble.WriteOptions) error {
-	batch := s.db.NewBatch()
-	defer func() { _ = batch.Close() }()
-	var cleared []Span
+func (s *Store) write(changes Changes, durably bool) (err error) {
+	values := make(map[string][]byte, len(changes))
 	for key, value := range changes {
-		if end, ok := value.(until); ok {
-			cleared = append(cleared, Span{From: key, End: string(end)})
-			continue
-		}
-		encoded, err := json.Marshal(value)
-		if err == nil && value == nil {
-			err = batch.Delete([]byte(key), nil)
-		} else if err == nil {
-			err = batch.Set([]byte(key), encoded, nil)
-		}
-		if err != nil {
+		if value == nil {
+			values[key] = nil
+		} else if values[key], err = json.Marshal(value); err != nil {
 			return err
 		}
 	}
-	for _, span := range cleared {
-		if err := batch.DeleteRange([]byte(span.From), []byte(span.End), nil); err != nil {
-			return err
-		}
-	}
-	return batch.Commit(options)
+	return s.db.Write(values, durably)
 }
 
 // Span is the keys from one up to, but without, another.
@@ -128,19 +110,11 @@ func Prefix(prefix string) Span { return Span{From: prefix, End: prefix + "\xff"
 
 // Scan visits the values of a span, until visit returns false.
 func Scan[T any](s *Store, span Span, visit func(key string, value *T) bool) error {
-	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: []byte(span.From), UpperBound: []byte(max(span.From, span.End))})
-	if err != nil {
-		return err
-	}
-	start, step := it.First, it.Next
-	if span.Descending {
-		start, step = it.Last, it.Prev
-	}
-	for ok := start(); ok; ok = step() {
+	var undecodable error
+	err := s.db.Scan(span, func(key string, encoded []byte) bool {
 		value := new(T)
-		if err = json.Unmarshal(it.Value(), value); err != nil || !visit(string(it.Key()), value) {
-			break
-		}
-	}
-	return errors.Join(err, it.Close())
+		undecodable = json.Unmarshal(encoded, value)
+		return undecodable == nil && visit(key, value)
+	})
+	return errors.Join(undecodable, err)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/tenant"
+	tenantpebble "github.com/scanner-operator/scanner-operator/runtime/tenant/pebble"
 )
 
 var writeFormat = flag.Bool("write-format", false, "write the synthetic store under testdata; never for a format that was released")
@@ -38,7 +39,7 @@ func TestATenantStoreOfFormat1StillOpens(t *testing.T) {
 	}
 	if *writeFormat {
 		must(t, os.RemoveAll(kept))
-		s, err := tenant.Open(vfs.Default, kept, logr.Discard())
+		s, err := tenantpebble.Open(vfs.Default, kept, logr.Discard())
 		must(t, err)
 		must(t, s.SetGrants(grants))
 		must(t, s.Write(want))
@@ -47,7 +48,7 @@ func TestATenantStoreOfFormat1StillOpens(t *testing.T) {
 
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS(kept)))
-	s, err := tenant.Open(vfs.Default, dir, logr.Discard())
+	s, err := tenantpebble.Open(vfs.Default, dir, logr.Discard())
 	must(t, err)
 	defer func() { must(t, s.Close()) }()
 	same := func(what string, got, want any) {

@@ -18,6 +18,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 	"github.com/scanner-operator/scanner-operator/runtime/store/pebble"
 	"github.com/scanner-operator/scanner-operator/runtime/tenant"
+	tenantpebble "github.com/scanner-operator/scanner-operator/runtime/tenant/pebble"
 )
 
 func must(t *testing.T, err error) {
@@ -36,7 +37,7 @@ type bench struct {
 
 func newBench(t *testing.T) *bench {
 	t.Helper()
-	tenants, err := tenant.Open(vfs.NewMem(), "tenants", logr.Discard())
+	tenants, err := tenantpebble.Open(vfs.NewMem(), "tenants", logr.Discard())
 	must(t, err)
 	ledgers := pebble.New(pebble.Options{Dir: "ledger", FS: vfs.NewMem()})
 	t.Cleanup(func() { must(t, ledgers.Close()); must(t, tenants.Close()) })

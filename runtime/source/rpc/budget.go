@@ -93,14 +93,3 @@ func (b *budget) restsUntil() time.Time {
 	defer b.mu.Unlock()
 	return b.restEnds
 }
-
-// Backoff doubles from the first wait with each failure, up to the longest.
-func Backoff(first, longest time.Duration, failures int) time.Duration {
-	return delay.Backoff(first, longest, failures)
-}
-
-// Sleep waits, unless the context ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	delay.Sleep(ctx, d, nil)
-	return ctx.Err()
-}
