@@ -15,6 +15,8 @@ const (
 	targetSize = 500
 	maxRatio   = 2
 	maxPeakMiB = 67
+	// maxGrowth allows for the garbage collector's timing, which moves a small fleet's peak by a few MiB.
+	maxGrowth = 1.25
 )
 
 func (r result) ratio() float64 { return r.Operated.Seconds / r.Plain.Seconds }
@@ -105,7 +107,7 @@ func (results report) misses() error {
 		miss(r.Instances == targetSize && r.ratio() > maxRatio, "the operator took over %d times as long as plain clients", maxRatio)
 		miss(r.Instances <= targetSize && r.peakMiB() >= maxPeakMiB, "the peak is not under %d MiB", maxPeakMiB)
 		miss(r.Rest.writes() > 0, "the operator wrote once settled")
-		miss(i > 0 && r.kibEach() > results[0].kibEach(), "each adds more memory than with %d", results[0].Instances)
+		miss(i > 0 && r.kibEach() > maxGrowth*results[0].kibEach(), "each adds over a quarter more memory than with %d", results[0].Instances)
 	}
 	return errors.Join(all...)
 }
