@@ -11,7 +11,7 @@ TOOLS := $(SCANNER_TOOLS)/bin
 SCRIPTS := .ci/run hack/native-cluster $(wildcard hack/*.sh hack/demo/*.sh)
 PACKAGES ?= ./...
 
-.PHONY: help build images generate check-generated lint test test-geth conformance e2e demo demo-down bench bench-fleet bench-flood
+.PHONY: help build images generate check-generated lint test test-geth conformance e2e demo demo-down bench bench-fleet bench-flood bench-idle
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -69,3 +69,7 @@ bench-fleet: ## Measure the operator with 500 and 5,000 instances on a real API 
 bench-flood: ## Measure one tenant's latency while another floods their index
 	hack/build.sh binaries scanner
 	go run ./test/bench/flood -scanner $(CURDIR)/bin/scanner $(BENCHFLAGS)
+
+bench-idle: ## Measure the memory of idle fronts
+	hack/build.sh binaries scanner
+	go run ./test/bench/idle -scanner $(CURDIR)/bin/scanner $(BENCHFLAGS)

@@ -89,11 +89,12 @@ func (r *setReconciler) observe(ctx context.Context, set *v1alpha1.ScannerNetwor
 	set.Status.Instances = int32(len(grants))
 
 	var running appsv1.StatefulSet
-	if err := r.client.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: render.Index.Name(set.Name)}, &running); client.IgnoreNotFound(err) != nil {
+	ours, err := getChild(ctx, r.client, set, render.Index.Name(set.Name), &running)
+	if err != nil {
 		return err
 	}
 	connecting := waiting(v1alpha1.ReasonIndexRollingOut, "Waiting for the index's first answer.")
-	if root == nil || running.Status.ReadyReplicas == 0 || !metav1.IsControlledBy(&running, set) {
+	if root == nil || running.Status.ReadyReplicas == 0 || !ours {
 		r.monitor.Forget(key)
 		publish(set, nil)
 		return connecting

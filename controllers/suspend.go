@@ -41,10 +41,11 @@ func (r *setReconciler) suspends(ctx context.Context, set *v1alpha1.ScannerNetwo
 // idleIndex is the outcome of a suspended set, as far as its Pod goes.
 func (r *setReconciler) idleIndex(ctx context.Context, set *v1alpha1.ScannerNetworkSet) error {
 	var running appsv1.StatefulSet
-	if err := r.client.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: render.Index.Name(set.Name)}, &running); client.IgnoreNotFound(err) != nil {
+	ours, err := getChild(ctx, r.client, set, render.Index.Name(set.Name), &running)
+	if err != nil {
 		return err
 	}
-	if !metav1.IsControlledBy(&running, set) || running.Status.ReadyReplicas == 0 {
+	if !ours || running.Status.ReadyReplicas == 0 {
 		return waiting(v1alpha1.ReasonSuspended, "The index is not running, and spec.suspend keeps the operator from acting.")
 	}
 	return nil

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -135,11 +136,23 @@ func (r *reconciler) usersOfSet() handler.EventHandler {
 	})
 }
 
+// gather lets one pass of a set, which goes through all its instances, answer many of their changes.
+const gather = 250 * time.Millisecond
+
 // setsOfInstance wakes the sets of the changed instance.
 func setsOfInstance() handler.EventHandler {
-	return waking(func(_ context.Context, instance client.Object) ([]client.ObjectKey, error) {
-		return setsOf(instance.(*v1alpha1.ScannerInstance)), nil
-	})
+	wake := func(queue requestQueue, instances ...client.Object) {
+		for _, instance := range instances {
+			for _, key := range setsOf(instance.(*v1alpha1.ScannerInstance)) {
+				queue.AddAfter(reconcile.Request{NamespacedName: key}, gather)
+			}
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q requestQueue) { wake(q, e.Object) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q requestQueue) { wake(q, e.ObjectOld, e.ObjectNew) },
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q requestQueue) { wake(q, e.Object) },
+	}
 }
 
 // setsOfNamespace wakes the sets that the instances in the changed namespace use.

@@ -22,7 +22,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: operator
-          image: ghcr.io/scanner-operator/operator:0.1.0
+          image: ghcr.io/scanner-operator/operator:0.2.0
           imagePullPolicy: IfNotPresent
           args:
             # Two operators that ran at once would undo each other's writes.

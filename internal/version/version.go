@@ -2,7 +2,7 @@
 package version
 
 // Version is the release, set with -ldflags -X.
-var Version = "0.1.0"
+var Version = "0.2.0"
 
 // RuntimeRepository is where the release's runtime image is published, set with -ldflags -X.
 var RuntimeRepository = "ghcr.io/scanner-operator/scanner"

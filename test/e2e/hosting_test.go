@@ -46,7 +46,10 @@ type tenant struct {
 
 func newHosting(t *testing.T) *hosting {
 	t.Helper()
-	h := &hosting{Scenario: harness.New(t), base: contractStory("base", "USDC", devnet.Circle, devnet.New)}
+	h := &hosting{Scenario: harness.New(t), base: contractStory("base", "USDC", devnet.Circle, func(options devnet.Options) *devnet.Node {
+		options.ChainID = 8453
+		return devnet.New(options)
+	})}
 	h.node, h.list = simulatedEthereum(h.Scenario), simulatedList(h.Scenario)
 	customers := v1alpha1.AllowedNamespaces{From: v1alpha1.FromSelector, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{customerLabel: h.Namespace}}}
 	h.set = &v1alpha1.ScannerNetworkSet{ObjectMeta: metav1.ObjectMeta{Name: "mainnets"}, Spec: v1alpha1.ScannerNetworkSetSpec{
