@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
@@ -24,13 +22,21 @@ type contacts struct {
 	mu sync.RWMutex
 	// seen is the state that has been scanned.
 	seen *store.State
-	// of holds places in roots.all.
-	of map[contactKey][]int32
+	// paid holds those whom roots paid, and paying those who paid listed addresses.
+	paid, paying map[store.Peer][]contact
 }
 
-type contactKey struct {
-	digest   uint64
-	fromRoot bool
+// contact is an address, and the places in roots.all of the roots that it met.
+type contact struct {
+	address chain.Address
+	roots   []int32
+}
+
+func (c *contacts) side(fromRoot bool) map[store.Peer][]contact {
+	if fromRoot {
+		return c.paid
+	}
+	return c.paying
 }
 
 const (
@@ -40,14 +46,31 @@ const (
 	rowsAtOnce     = 2000
 )
 
-func (c *contacts) rootsOf(address chain.Address, fromRoot bool) []chain.Address {
+func (c *contacts) rootsOf(view store.View, address *chain.Address, fromRoot bool) (found []chain.Address) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	var found []chain.Address
-	for _, i := range c.of[contactKey{xxhash.Sum64(address[:]), fromRoot}] {
-		found = append(found, c.roots.all[i])
+	for _, other := range c.side(fromRoot)[view.Peer(address)] {
+		for _, i := range other.roots {
+			if other.address == *address {
+				found = append(found, c.roots.all[i])
+			}
+		}
 	}
 	return found
+}
+
+// appendPayers adds every address that roots paid and that may be the payer of one of the links.
+func (c *contacts) appendPayers(payers []chain.Address, links []store.Link) []chain.Address {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for i := range links {
+		if link := &links[i]; link.Organic && !link.Out {
+			for _, other := range c.paid[link.Peer] {
+				payers = append(payers, other.address)
+			}
+		}
+	}
+	return payers
 }
 
 func (c *contacts) scanned() *store.State {
@@ -78,7 +101,7 @@ func (n *Network) updateContacts(ctx context.Context) (struct{}, error) {
 	c, unseen := n.contacts.Load(), chain.Ranges{chain.Since(0)}
 	switch {
 	case c == nil || c.roots != e.roots || time.Since(c.made) > remakeContacts:
-		c = &contacts{roots: e.roots, made: time.Now(), of: map[contactKey][]int32{}}
+		c = &contacts{roots: e.roots, made: time.Now(), paid: map[store.Peer][]contact{}, paying: map[store.Peer][]contact{}}
 	case n.Demand == nil:
 		unseen = addedSince(c.scanned(), e.state)
 	case c.scanned().Filled == e.state.Filled:
@@ -124,7 +147,7 @@ func (c *contacts) scan(ctx context.Context, e *evidence, roots []chain.Address,
 				q.Payer, q.Recipient = &group[i], nil
 			}
 			for rows := flow.Transfers; len(rows) > 0; {
-				if c.add(group[i], out, rows); len(rows) < rowsAtOnce {
+				if c.add(e.view, group[i], out, rows); len(rows) < rowsAtOnce {
 					break
 				}
 				q.After = new(rows[len(rows)-1].Position())
@@ -137,7 +160,7 @@ func (c *contacts) scan(ctx context.Context, e *evidence, roots []chain.Address,
 	return nil
 }
 
-func (c *contacts) add(root chain.Address, fromRoot bool, rows []chain.Transfer) {
+func (c *contacts) add(view store.View, root chain.Address, fromRoot bool, rows []chain.Transfer) {
 	place, found := slices.BinarySearchFunc(c.roots.all, root, chain.Address.Compare)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -146,9 +169,16 @@ func (c *contacts) add(root chain.Address, fromRoot bool, rows []chain.Transfer)
 		if fromRoot {
 			other = &rows[i].To
 		}
-		key := contactKey{xxhash.Sum64(other[:]), fromRoot}
-		if found && rows[i].Organic() && !slices.Contains(c.of[key], int32(place)) {
-			c.of[key] = append(c.of[key], int32(place))
+		if !found || !rows[i].Organic() {
+			continue
+		}
+		side, peer := c.side(fromRoot), view.Peer(other)
+		at := slices.IndexFunc(side[peer], func(known contact) bool { return known.address == *other })
+		if at < 0 {
+			at, side[peer] = len(side[peer]), append(side[peer], contact{address: *other})
+		}
+		if known := &side[peer][at]; !slices.Contains(known.roots, int32(place)) {
+			known.roots = append(known.roots, int32(place))
 		}
 	}
 }
@@ -160,7 +190,7 @@ func (e *evidence) withRoots(ctx context.Context, address chain.Address, fromRoo
 		return nil, err
 	}
 	var all []chain.Transfer
-	for _, root := range c.rootsOf(address, fromRoot) {
+	for _, root := range c.rootsOf(e.view, &address, fromRoot) {
 		q := store.TransferQuery{Page: store.Page{Blocks: blocks, Limit: maxFlow}, Tokens: e.Tokens, Payer: &address, Recipient: &root}
 		if fromRoot {
 			q.Payer, q.Recipient = &root, &address

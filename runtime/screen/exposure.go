@@ -126,16 +126,13 @@ func (t *tracer) trace(ctx context.Context, x *Exposure) error {
 	if err != nil {
 		return err
 	}
-	second, err := t.load(ctx, [][]chain.Transfer{rows}, false)
-	if err == nil {
-		_, err = t.load(ctx, second, true)
-	}
+	err = t.load(ctx, rows)
 	t.tally(x, slices.DeleteFunc(t.taint(rows, MaxHops), func(in inflow) bool { return in.via == nil }), &x.Indirect)
 	return err
 }
 
 func (t *tracer) traceDirect(ctx context.Context, x *Exposure) (err error) {
-	if x.Inflow, err = t.inflow(ctx, t.subject); err != nil {
+	if x.Inflow, err = t.inflow(ctx, t.subject, t.state.Floor.Number); err != nil {
 		return err
 	}
 	received, err := t.withRoots(ctx, t.subject, true, chain.Since(0))
@@ -155,7 +152,7 @@ func (t *tracer) traceDirect(ctx context.Context, x *Exposure) (err error) {
 
 func (t *tracer) subjectInflows(ctx context.Context, x *Exposure) ([]chain.Transfer, error) {
 	subject := []chain.Address{t.subject}
-	services, err := t.evidentServices(ctx, subject)
+	services, err := t.survey(ctx, subject, nil)
 	if err != nil {
 		return nil, err
 	}

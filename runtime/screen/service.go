@@ -2,6 +2,7 @@ package screen
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -30,77 +31,71 @@ type serviceTaint struct {
 	at     time.Time
 	roots  *roots
 	filled uint64
-	// share is of its whole inflow. rows is nil unless the share is large enough to pass on.
+	// share is of its whole inflow. Both are unset unless the share is large enough to pass on.
 	share float64
 	rows  []chain.Transfer
 }
 
-// evidentServices gives a service for each address that is one, and nil for the others.
-func (e *evidence) evidentServices(ctx context.Context, addresses []chain.Address) ([]*service, error) {
-	services := make([]*service, len(addresses))
-	var unknown []chain.Address
-	var places []int
+// survey gives a service for each address that is one, and nil for the others. For most of those it has to read
+// all links of the kept history, and lets whole see them, in the order of the addresses. Their tokens are the network's.
+func (e *evidence) survey(ctx context.Context, addresses []chain.Address, whole func(place int, links []store.Link)) ([]*service, error) {
+	services, now := make([]*service, len(addresses)), time.Now()
+	q := store.LinkQuery{Sides: store.Received | store.Paid, Blocks: e.state.Kept(), Tokens: e.Tokens, Addresses: make([]chain.Address, 0, len(addresses))}
+	places := make([]int, 0, len(addresses))
 	for i, address := range addresses {
-		if s, ok := e.services.Get(address); ok && time.Since(s.found) < keepService {
+		if s, ok := e.services.Get(address); ok && now.Sub(s.found) < keepService {
 			services[i] = s
 		} else {
-			unknown, places = append(unknown, address), append(places, i)
+			q.Addresses, places = append(q.Addresses, address), append(places, i)
 		}
 	}
-	totals, err := e.view.Totals(ctx, unknown, e.state.Floor.Number)
-	if err != nil {
-		return nil, err
+	found := func(place int) {
+		services[place] = &service{found: now}
+		e.services.Add(addresses[place], services[place])
 	}
-	for i, address := range unknown {
-		var transfers uint64
-		for _, t := range totals[i] {
-			transfers += t.CountIn + t.CountOut
-		}
-		if transfers < uint64(e.screener.config.ServiceCounterparties) {
-			continue
-		}
-		if is, err := e.hasManyCounterparties(ctx, address); err != nil {
-			return nil, err
-		} else if is {
-			services[places[i]] = &service{found: time.Now()}
-			e.services.Add(address, services[places[i]])
-		}
-	}
-	return services, nil
-}
 
-// hasManyCounterparties looks at few transfers first, which settles it for most services.
-func (e *evidence) hasManyCounterparties(ctx context.Context, address chain.Address) (bool, error) {
+	// Few links settle it for nearly all.
 	enough := e.screener.config.ServiceCounterparties
-	seen := make(map[chain.Address]struct{}, enough)
-	for _, limit := range []int{enough * 3 / 2, max(maxFlow, 2*enough)} {
-		more := false
-		for _, out := range []bool{false, true} {
-			flows, err := e.view.Flows(ctx, store.FlowQuery{Addresses: []chain.Address{address}, Out: out, Blocks: e.state.Kept(), Tokens: e.Tokens, Limit: limit})
-			if err != nil {
-				return false, err
-			}
-			for i := range flows[0].Transfers {
-				if t := &flows[0].Transfers[i]; t.Organic() && e.usd(t) >= counterpartyUSD {
-					seen[counterparty(t, address)] = struct{}{}
-				}
-			}
-			if more = more || flows[0].More; len(seen) >= enough {
-				return true, nil
+	q.Limit = min(2*enough, maxWalkFlow)
+	var busy []int
+	var peers []store.Peer
+	err := e.view.Links(ctx, q, func(i int, links []store.Link, more bool) {
+		if peers = peers[:0]; len(links) >= enough {
+			peers = e.addCounterparties(peers, links)
+		}
+		switch {
+		case len(peers) >= enough:
+			found(places[i])
+		case more:
+			busy = append(busy, places[i])
+		case whole != nil:
+			whole(places[i], links)
+		}
+	})
+	for _, place := range busy {
+		q.Addresses, q.Limit, peers = addresses[place:place+1], max(maxFlow, 2*enough), peers[:0]
+		for _, q.Sides = range [...]store.Sides{store.Received, store.Paid} {
+			if err == nil && len(peers) < enough {
+				err = e.view.Links(ctx, q, func(_ int, links []store.Link, _ bool) { peers = e.addCounterparties(peers, links) })
 			}
 		}
-		if !more {
-			break
+		if len(peers) >= enough {
+			found(place)
 		}
 	}
-	return false, nil
+	return services, err
 }
 
-func counterparty(t *chain.Transfer, of chain.Address) chain.Address {
-	if t.From == of {
-		return t.To
+// addCounterparties adds the peers that count towards a service, each once. Two that share a peer can only make
+// an address seem no service, and so be looked into further.
+func (e *evidence) addCounterparties(peers []store.Peer, links []store.Link) []store.Peer {
+	for i := range links {
+		if link := &links[i]; link.Organic && e.Tokens[link.Token].Units(chain.Sum{Low: link.Amount}) >= counterpartyUSD {
+			peers = append(peers, link.Peer)
+		}
 	}
-	return t.From
+	slices.Sort(peers)
+	return slices.Compact(peers)
 }
 
 func (e *evidence) taintOfService(ctx context.Context, address chain.Address, s *service) (*serviceTaint, error) {
@@ -113,11 +108,9 @@ func (e *evidence) taintOfService(ctx context.Context, address chain.Address, s 
 		return nil, err
 	}
 	if len(rows) > 0 {
-		inflow, err := e.inflow(ctx, address)
-		if err != nil {
+		if t.share, err = e.passedShare(ctx, address, e.total(rows)); err != nil {
 			return nil, err
-		}
-		if t.share = e.total(rows) / inflow; atLeast(t.share, e.screener.config.ServicePassShare) {
+		} else if t.share > 0 {
 			t.rows = rows
 		}
 	}
@@ -129,9 +122,23 @@ func (e *evidence) taintOfService(ctx context.Context, address chain.Address, s 
 	return t, nil
 }
 
-// inflow is all that the address received in the kept history, in USD.
-func (e *evidence) inflow(ctx context.Context, address chain.Address) (usd float64, err error) {
-	totals, err := e.view.Totals(ctx, []chain.Address{address}, e.state.Floor.Number)
+// passedShare is the share of a service's inflow that came from roots, or 0 if that is too small to pass on.
+// The inflow of a short time shows that for most, at a fraction of the reading.
+func (e *evidence) passedShare(ctx context.Context, address chain.Address, fromRoots float64) (share float64, _ error) {
+	floor := e.state.Floor.Number
+	kept := max(e.state.Tip.Number, floor) - floor
+	for _, from := range [...]uint64{floor + kept - kept/64, floor + kept - kept/8, floor} {
+		inflow, err := e.inflow(ctx, address, from)
+		if share = fromRoots / inflow; err != nil || !atLeast(share, e.screener.config.ServicePassShare) {
+			return 0, err
+		}
+	}
+	return share, nil
+}
+
+// inflow is all that the address received from a block on, in USD.
+func (e *evidence) inflow(ctx context.Context, address chain.Address, from uint64) (usd float64, err error) {
+	totals, err := e.view.Totals(ctx, []chain.Address{address}, from)
 	if err != nil {
 		return 0, err
 	}

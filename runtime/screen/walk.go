@@ -1,10 +1,7 @@
 package screen
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
@@ -115,176 +112,12 @@ func (n *Network) Graph(request context.Context, q WalkQuery) (*Graph, error) {
 	return g, err
 }
 
-type walker struct {
-	*evidence
-	WalkQuery
-	graph *Graph
-	flows store.FlowQuery
-	known map[chain.Address]bool
-	edges map[EdgeKey]store.Tally
-	// loose holds the edges to addresses that the cap left out, since a later hop may take those in.
-	loose []Edge
-}
-
-func (n *Network) walk(ctx context.Context, q WalkQuery) (*Graph, error) {
-	e, err := n.open(ctx, needList|needLabels|needHead|needHistory)
-	if err != nil {
-		return nil, err
-	}
-	defer e.close()
-	w := &walker{evidence: e, WalkQuery: q, known: map[chain.Address]bool{q.Start: true}, edges: map[EdgeKey]store.Tally{}}
-	w.graph = &Graph{Nodes: []Node{{Party: e.roots.party(q.Start), Score: 1}}}
-	err = w.run(ctx)
-	for _, key := range slices.SortedFunc(maps.Keys(w.edges), compareEdges) {
-		w.graph.Edges = append(w.graph.Edges, Edge{key, w.edges[key]})
-	}
-	w.graph.Basis = e.Basis
-	return w.graph, err
-}
-
-func compareEdges(a, b EdgeKey) int {
-	return cmp.Or(a.Payer.Compare(b.Payer), a.Recipient.Compare(b.Recipient), a.Token.Compare(b.Token))
-}
-
-func (w *walker) run(ctx context.Context) (err error) {
-	if err := w.fillSubject(ctx, w.Start); err != nil {
-		return err
-	}
-	w.flows = store.FlowQuery{Tokens: w.Tokens, Limit: maxWalkFlow}
-	if w.Token != nil {
-		w.flows.Tokens = []*chain.Token{w.Token}
-	}
-	if w.flows.Blocks, err = w.window(ctx, w.Window); err != nil {
-		return err
-	}
-	for hop, first := 1, 0; hop <= w.Hops && first < len(w.graph.Nodes); hop++ {
-		frontier := w.graph.Nodes[first:]
-		first = len(w.graph.Nodes)
-		if hop > 1 {
-			if err := w.markStops(ctx, frontier); err != nil {
-				return err
-			}
-		}
-		if err := w.expand(ctx, slices.DeleteFunc(slices.Clone(frontier), func(n Node) bool { return n.Stopped != "" }), hop); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // window is the blocks of the kept history that lie within a span of the newest.
 func (e *evidence) window(ctx context.Context, span time.Duration) (chain.Range, error) {
-	if span == 0 {
+	from := e.state.Tip.Time - int64(span.Seconds())
+	if span == 0 || from < e.state.Floor.Time {
 		return e.state.Kept(), nil
 	}
-	from, err := e.view.BlockAt(ctx, e.state.Tip.Time-int64(span.Seconds()))
-	return e.state.Kept().Intersect(chain.Since(from)), err
-}
-
-func (w *walker) markStops(ctx context.Context, frontier []Node) error {
-	var open []*Node
-	var addresses []chain.Address
-	for i := range frontier {
-		switch node := &frontier[i]; {
-		case w.StopOnSanctioned && node.Listing != nil:
-			node.Stopped = "sanctioned"
-		case w.StopAtAttributed && node.Label != nil:
-			node.Stopped = "attributed"
-		default:
-			open, addresses = append(open, node), append(addresses, node.Address)
-		}
-	}
-	coverage, err := w.fill(ctx, addresses)
-	if err != nil {
-		return err
-	}
-	services, err := w.evidentServices(ctx, addresses)
-	for i := range services {
-		if services[i] != nil || (coverage != nil && coverage[i].Busy) {
-			open[i].Stopped = "service"
-		} else if coverage != nil && coverage[i].Status != store.CoverageComplete {
-			w.lacks(HistoryFilling)
-		}
-	}
-	return err
-}
-
-// expand adds the best of the frontier's counterparties, and the edges among all that are then known.
-func (w *walker) expand(ctx context.Context, frontier []Node, hop int) error {
-	scores := map[chain.Address]float64{}
-	edges := w.loose
-	for group := range slices.Chunk(frontier, frontierStep) {
-		rows, err := w.bothWays(ctx, group)
-		if err != nil {
-			return err
-		}
-		for i, node := range group {
-			edges = w.share(node, rows[i], scores, edges)
-		}
-	}
-	best := slices.SortedFunc(maps.Keys(scores), func(a, b chain.Address) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a.Compare(b)) })
-	if len(best) > w.FrontierCap {
-		best, w.graph.Truncated = best[:w.FrontierCap], true
-	}
-	for _, address := range best {
-		w.known[address] = true
-		w.graph.Nodes = append(w.graph.Nodes, Node{Party: w.roots.party(address), Hop: hop, Score: scores[address]})
-	}
-	w.loose = slices.DeleteFunc(edges, func(edge Edge) bool {
-		joins := w.known[edge.Payer] && w.known[edge.Recipient]
-		// Both ends may have been expanded, and one of them cut short.
-		if joins && edge.Count > w.edges[edge.EdgeKey].Count {
-			w.edges[edge.EdgeKey] = edge.Tally
-		}
-		return joins
-	})
-	return nil
-}
-
-func (w *walker) bothWays(ctx context.Context, nodes []Node) ([][2][]chain.Transfer, error) {
-	w.flows.Addresses = w.flows.Addresses[:0]
-	for _, node := range nodes {
-		w.flows.Addresses = append(w.flows.Addresses, node.Address)
-	}
-	rows := make([][2][]chain.Transfer, len(nodes))
-	for side, out := range []bool{false, true} {
-		w.flows.Out = out
-		flows, err := w.view.Flows(ctx, w.flows)
-		if err != nil {
-			return nil, err
-		}
-		for i, flow := range flows {
-			rows[i][side], w.graph.Truncated = flow.Transfers, w.graph.Truncated || flow.More
-		}
-	}
-	return rows, nil
-}
-
-// share passes a node's score on to its new counterparties, and adds its edges.
-func (w *walker) share(node Node, rows [2][]chain.Transfer, scores map[chain.Address]float64, edges []Edge) []Edge {
-	first, places := len(edges), map[EdgeKey]int{}
-	for _, side := range rows {
-		for i := range side {
-			if t := &side[i]; t.Organic() {
-				key := EdgeKey{t.From, t.To, t.Token}
-				place, known := places[key]
-				if !known {
-					place, places[key], edges = len(edges), len(edges), append(edges, Edge{EdgeKey: key})
-				}
-				edges[place].Add(t)
-			}
-		}
-	}
-	var total float64
-	for _, edge := range edges[first:] {
-		total += w.TokenAt(edge.Token).Units(edge.Sum)
-	}
-	for _, edge := range edges[first:] {
-		for _, end := range [...]chain.Address{edge.Payer, edge.Recipient} {
-			if !w.known[end] {
-				scores[end] += node.Score * w.TokenAt(edge.Token).Units(edge.Sum) / total
-			}
-		}
-	}
-	return edges
+	block, err := e.view.BlockAt(ctx, from)
+	return e.state.Kept().Intersect(chain.Since(block)), err
 }

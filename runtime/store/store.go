@@ -35,6 +35,12 @@ type View interface {
 	Transfers(ctx context.Context, q TransferQuery) ([]chain.Transfer, error)
 	// Flows gives a whole frontier's transfers, in the order of the query's addresses.
 	Flows(ctx context.Context, q FlowQuery) ([]Flow, error)
+	// Links visits each of the query's addresses in turn. It costs far less than Flows.
+	Links(ctx context.Context, q LinkQuery, visit LinkVisitor) error
+	// Counterparties gives the other side of each organic link that this view has given.
+	Counterparties(ctx context.Context, links []Link) ([]chain.Address, error)
+	// Peer is the same in every view of a ledger.
+	Peer(address *chain.Address) Peer
 	// Totals gives what each address moved from a block on, for each token that it moved.
 	Totals(ctx context.Context, addresses []chain.Address, from uint64) ([][]Total, error)
 	// Volumes gives the totals per day and token from a block on, in no order.

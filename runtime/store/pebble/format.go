@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -19,9 +20,13 @@ type meta struct {
 	PageBits int   `json:"pageBits"`
 	// Tokens gives each token the id of its place, counting from 1.
 	Tokens []chain.Address `json:"tokens"`
+	// Salt keys the peers, so that nobody can make an address that passes for another.
+	Salt uint64 `json:"salt"`
+	// Unposted is set during a migration, to the first block whose postings are missing.
+	Unposted *uint64 `json:"unposted,omitempty"`
 }
 
-// format is what it takes to read and write one ledger's keys and values. It is never changed.
+// format is what it takes to read and write one ledger's keys and values. It does not change once the ledger is open.
 type format struct {
 	meta
 	addressSize, txSize int
@@ -29,8 +34,10 @@ type format struct {
 
 func newMeta(network *chain.Network) meta {
 	blocksInAnHour := uint64(max(time.Hour/network.BlockTime, 1))
-	return meta{Version: formatVersion, ChainID: network.ID, PageBits: bits.Len64(blocksInAnHour) - 1}
+	return meta{Version: formatVersion, ChainID: network.ID, PageBits: min(bits.Len64(blocksInAnHour)-1, maxPageBits), Salt: newSalt()}
 }
+
+func newSalt() uint64 { return rand.Uint64() } // the generator is ChaCha8, seeded by the system
 
 // formatFor checks that the ledger is the network's, and gives ids to the network's new tokens.
 func formatFor(m meta, network *chain.Network) (*format, error) {

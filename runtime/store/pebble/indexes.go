@@ -72,7 +72,7 @@ type side struct {
 // sortedSides orders both sides of every row by address, then by block.
 func (a *addition) sortedSides() (sorted []side, entries []byte) {
 	sides, words := make([]side, 0, 2*len(a.rows)), make([]uint64, 0, 2*len(a.rows))
-	entries = make([]byte, 0, 2*12*len(a.rows))
+	entries = make([]byte, 0, 2*16*len(a.rows))
 	for i := range a.rows {
 		t := &a.rows[i]
 		for j, address := range [...]*chain.Address{&t.From, &t.To} {

@@ -2,22 +2,24 @@ package pebble
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
 // formatVersion is raised by any change to a key or a value. docs/storage.md describes the format.
-const formatVersion = 1
+const formatVersion = 2
 
 // Every key starts with one of these. Numbers in keys are big-endian. A page is a fixed run of
 // blocks, of up to an hour. Addresses take 20 bytes, or 32 on Solana.
 const (
-	tagPostings        = 'a' // address, page → the address's entries in that page
 	tagBlock           = 'b' // block → its transfers
+	tagPostings        = 'c' // address, page → the address's entries in that page
 	tagAct             = 'f' // position → act
-	tagMeta            = 'm' // → format version, chain id, page size, token ids
+	tagMeta            = 'm' // → format version, chain id, page size, token ids, salt
 	tagApproval        = 'o' // position → approval
 	tagApprovalByOwner = 'p' // owner, token, mechanism, slot, position → approval
 	tagStep            = 'q' // position → multisig step
@@ -43,13 +45,22 @@ func (f *format) appendAddress(key []byte, a *chain.Address) []byte {
 	return append(key, a[32-f.addressSize:]...)
 }
 
-// postingsKey has a 5-byte page: there is about one such key for each transfer, so bytes count.
+// postingsKey has a 4-byte page: there is about one such key for each transfer, so bytes count.
 func (f *format) postingsKey(key []byte, a *chain.Address, page uint64) []byte {
-	page = min(page, 1<<40-1)
-	return binary.BigEndian.AppendUint32(append(f.appendAddress(append(key[:0], tagPostings), a), byte(page>>32)), uint32(page))
+	return binary.BigEndian.AppendUint32(f.appendAddress(append(key[:0], tagPostings), a), uint32(min(page, math.MaxUint32)))
 }
 
-func pageOfPostings(key []byte) uint64 { return trailingNumber(key) & (1<<40 - 1) }
+func pageOfPostings(key []byte) uint64 { return uint64(binary.BigEndian.Uint32(key[len(key)-4:])) }
+
+// peerSize leaves about one walk in a hundred million with two counterparties that it cannot tell apart.
+const peerSize = 6
+
+func (f *format) peerOf(a *chain.Address) store.Peer {
+	var salted [8 + len(a)]byte
+	binary.BigEndian.PutUint64(salted[:], f.Salt)
+	copy(salted[8:], a[:])
+	return store.Peer(xxhash.Sum64(salted[:]) >> (64 - 8*peerSize))
+}
 
 func txDigest(tx *chain.TxID) uint64 { return xxhash.Sum64(tx[:]) >> (64 - 8*txDigestSize) }
 

@@ -9,53 +9,79 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
-// A postings value holds an entry for each side that an address took in a page's transfers, in no order:
-// token id, flags with the amount's width, the block's offset in the page, the row's slot, the amount.
+// A postings value holds an entry for each side that an address took in a page's transfers, in no order: a head,
+// the block's offset in the page, the row's slot, the other side's peer if the transfer is organic, and the amount.
 // A long value starts with a summary (a zero byte, its length, and totals per token), so that the totals of
 // an exchange's wallet cost one step for each page.
+//
+// The head of an organic transfer of one of the first two tokens is one byte, which ends in the amount's width.
+// Any other has longHead in place of the token, and is followed by the token id and the width.
 const (
-	flagOut     = 0x80
-	flagOrganic = 0x40
-	maskWidth   = 0x3f
+	flagOut        = 0x80
+	flagWideOffset = 0x40
+	tokenShift     = 4
+	longHead       = 3
+	maskWidth      = 0x0f
+	flagOrganic    = 0x01 // in a long head
 
-	summaryFrom = 512 // bytes of entries
+	maxPageBits = 16
+	summaryFrom = 768 // bytes of entries
 )
 
 type entry struct {
 	token        uint8
 	out, organic bool
 	offset, slot uint64
+	peer         store.Peer
 	amount       []byte
 }
 
 func (f *format) appendEntry(buf []byte, t *chain.Transfer, slot uint32, out bool) []byte {
-	width := t.Amount.ByteLen()
+	token, width, organic, offset := f.tokenID(&t.Token), t.Amount.ByteLen(), t.Organic(), t.Block&(1<<f.PageBits-1)
 	if t.From == t.To {
 		width = 0 // it moves nothing, so no total may count it
 	}
-	flags := byte(width)
+	head, other, offsetWidth := byte(0), &t.From, 1
 	if out {
-		flags |= flagOut
+		head, other = flagOut, &t.To
 	}
-	if t.Organic() {
-		flags |= flagOrganic
+	if offset > 0xff {
+		head, offsetWidth = head|flagWideOffset, 2
 	}
-	buf = binary.AppendUvarint(append(buf, f.tokenID(&t.Token), flags), t.Block&(1<<f.PageBits-1))
-	return appendAmount(binary.AppendUvarint(buf, uint64(slot)), &t.Amount, width)
+	switch {
+	case organic && token < longHead && width <= maskWidth:
+		buf = append(buf, head|token<<tokenShift|byte(width))
+	case organic:
+		buf = append(buf, head|longHead<<tokenShift|flagOrganic, token, byte(width))
+	default:
+		buf = append(buf, head|longHead<<tokenShift, token, byte(width))
+	}
+	if buf = binary.AppendUvarint(appendWide(buf, offset, offsetWidth), uint64(slot)); organic {
+		buf = appendWide(buf, uint64(f.peerOf(other)), peerSize)
+	}
+	return appendAmount(buf, &t.Amount, width)
 }
 
 // next reads the first of the entries, and returns the rest.
 func (e *entry) next(entries []byte) []byte {
-	flags := entries[1]
-	e.token, e.out, e.organic = entries[0], flags&flagOut != 0, flags&flagOrganic != 0
-	var n, m int
-	e.offset, n = binary.Uvarint(entries[2:])
-	e.slot, m = binary.Uvarint(entries[2+n:])
-	entries = entries[2+n+m:]
-	e.amount = entries[:flags&maskWidth]
-	return entries[len(e.amount):]
+	head, at := entries[0], 1
+	width := int(head & maskWidth)
+	if e.token, e.out, e.organic = head>>tokenShift&longHead, head&flagOut != 0, true; e.token == longHead {
+		e.token, width, e.organic, at = entries[1], int(entries[2]), head&flagOrganic != 0, 3
+	}
+	if e.offset, at = uint64(entries[at]), at+1; head&flagWideOffset != 0 {
+		e.offset, at = e.offset<<8|uint64(entries[at]), at+1
+	}
+	var n int
+	e.slot, n = binary.Uvarint(entries[at:])
+	if e.peer, at = 0, at+n; e.organic {
+		e.peer, at = store.Peer(binary.BigEndian.Uint16(entries[at:]))<<32|store.Peer(binary.BigEndian.Uint32(entries[at+2:])), at+peerSize
+	}
+	e.amount = entries[at : at+width]
+	return entries[at+width:]
 }
 
 func splitPostings(value []byte) (summary, entries []byte) {
@@ -128,7 +154,10 @@ func withSummary(entries []byte) []byte {
 // postingsMerger joins the entries that separate commits added to one page.
 var postingsMerger = &pebble.Merger{
 	Name: "scanner.postings",
-	Merge: func(_, value []byte) (pebble.ValueMerger, error) {
+	Merge: func(key, value []byte) (pebble.ValueMerger, error) {
+		if key[0] == tagPostings1 {
+			return pebble.DefaultMerger.Merge(key, value) // nothing reads them, and the migration deletes them
+		}
 		m := new(joinedEntries)
 		return m, m.MergeNewer(value)
 	},

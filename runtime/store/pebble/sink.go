@@ -58,6 +58,10 @@ func (l *ledger) asTables(ctx context.Context, sections []section) error {
 	err := group.Wait()
 	if err == nil {
 		err = l.db.Ingest(ctx, paths)
+		select {
+		case l.loaded <- struct{}{}:
+		default:
+		}
 	}
 	// Ingest leaves behind the tables that are empty, and all of them when it fails.
 	for _, path := range paths {

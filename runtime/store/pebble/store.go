@@ -2,7 +2,6 @@
 package pebble
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,6 +36,11 @@ type Store struct {
 	options Options
 	cache   *pebble.Cache
 	ledgers []*ledger
+
+	// life ends the ledgers' background work.
+	life       context.Context //nolint:containedctx // it lasts as long as the store
+	end        context.CancelFunc
+	background sync.WaitGroup
 }
 
 // New makes a store in a directory. Nothing is read until a ledger is opened.
@@ -44,7 +48,9 @@ func New(options Options) *Store {
 	if options.FS == nil {
 		options.FS = vfs.Default
 	}
-	return &Store{options: options, cache: pebble.NewCache(options.CacheBytes)}
+	s := &Store{options: options, cache: pebble.NewCache(options.CacheBytes)}
+	s.life, s.end = context.WithCancel(context.Background())
+	return s
 }
 
 type ledger struct {
@@ -57,21 +63,28 @@ type ledger struct {
 	// writing is held by each write, since writes read what they change.
 	writing sync.Mutex
 	decoded atomic.Pointer[decodedState]
+	// loaded signals a bulk load.
+	loaded chan struct{}
 }
 
 // Ledger implements store.Store.
 func (s *Store) Ledger(network *chain.Network) (store.Ledger, error) {
 	folder := "chain" + strconv.FormatInt(network.ID, 10)
 	dir := filepath.Join(s.options.Dir, folder)
-	l := &ledger{folder: folder, options: s.pebbleOptions(network), staging: filepath.Join(dir, "staging")}
+	l := &ledger{folder: folder, options: s.pebbleOptions(network), staging: filepath.Join(dir, "staging"), loaded: make(chan struct{}, 1)}
 	var err error
 	if l.db, err = pebble.Open(dir, l.options); err == nil {
 		s.ledgers = append(s.ledgers, l)
 		err = l.prepare(network)
 	}
+	if err == nil && (l.Version < formatVersion || l.Unposted != nil) {
+		s.options.Log.Info("Migrating the ledger", "network", network.Slug, "format", formatVersion)
+		err = l.migrate(s.life)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("opening the ledger of %s: %w", network.Slug, err)
 	}
+	s.background.Go(func() { l.settle(s.life) })
 	return l, nil
 }
 
@@ -118,19 +131,18 @@ func (s *Store) Checkpoint(into string) (err error) {
 	return err
 }
 
-// Compact merges each ledger's indexes into one sorted run. Pebble does as much of that as pays in the
-// background; this shows what is left. Rows are loaded where they stay, so it leaves them alone.
+// Compact merges each ledger's indexes now, which shows what work a backfill has left.
 func (s *Store) Compact(ctx context.Context) (err error) {
 	for _, l := range s.ledgers {
-		for _, tag := range []byte{tagPostings, tagTx} {
-			err = errors.Join(err, l.db.Compact(ctx, []byte{tag}, append([]byte{tag}, bytes.Repeat([]byte{0xff}, 64)...), false))
-		}
+		err = errors.Join(err, l.compact(ctx))
 	}
 	return err
 }
 
 // Close implements store.Store.
 func (s *Store) Close() (err error) {
+	s.end()
+	s.background.Wait()
 	for _, l := range s.ledgers {
 		err = errors.Join(err, l.db.Close())
 	}

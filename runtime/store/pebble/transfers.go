@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -236,7 +237,7 @@ func (v *view) scanPostings(ctx context.Context, address *chain.Address, blocks 
 		}
 	}
 	pages := v.pagesOf(blocks)
-	lower, upper := v.postingsKey(nil, address, pages.From), v.postingsKey(nil, address, pages.To+1)
+	lower, upper := v.postingsKey(v.bounds[0][:], address, pages.From), v.postingsKey(v.bounds[1][:], address, pages.To+1)
 	return scanWith(ctx, v.postingsIter, lower, upper, ascending, func(key, value []byte) (bool, error) {
 		return visit(pageOfPostings(key), value)
 	})
@@ -249,7 +250,8 @@ func (v *view) block(number uint64) (_ block, err error) {
 			return block{}, err
 		}
 	}
-	if !v.blockIter.SeekGE(numberKey(tagBlock, number)) || trailingNumber(v.blockIter.Key()) != number {
+	key := binary.BigEndian.AppendUint64(append(v.blockKey[:0], tagBlock), number)
+	if !v.blockIter.SeekGE(key) || trailingNumber(v.blockIter.Key()) != number {
 		return block{}, cmp.Or(v.blockIter.Error(), fmt.Errorf("an index names block %d, which the ledger lacks", number))
 	}
 	value, err := v.blockIter.ValueAndErr()

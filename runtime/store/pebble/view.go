@@ -17,6 +17,9 @@ type view struct {
 	state *store.State
 	// A walk seeks thousands of times, so these two iterators stay open.
 	postingsIter, blockIter *pebble.Iterator
+	// They copy their keys, which are built here.
+	bounds   [2][1 + 32 + 4]byte
+	blockKey [1 + 8]byte
 }
 
 // decodedState spares a view the decoding of a state that has not changed.

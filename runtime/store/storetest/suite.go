@@ -88,6 +88,7 @@ func (r *run) play(ctx context.Context) {
 		r.must(err)
 		r.same("revision", view.State().Revision, r.state.Revision)
 		r.checkRows(ctx, view)
+		r.checkLinks(ctx, view)
 		r.checkAggregates(ctx, view)
 		r.checkRecords(ctx, view)
 		view.Close()
