@@ -56,7 +56,7 @@ func (e *evidence) survey(ctx context.Context, addresses []chain.Address, whole 
 
 	// Few links settle it for nearly all.
 	enough := e.screener.config.ServiceCounterparties
-	q.Limit = min(2*enough, maxWalkFlow)
+	q.Limit = e.surveyLimit()
 	var busy []int
 	var peers []store.Peer
 	err := e.view.Links(ctx, q, func(i int, links []store.Link, more bool) {
@@ -84,6 +84,11 @@ func (e *evidence) survey(ctx context.Context, addresses []chain.Address, whole 
 		}
 	}
 	return services, err
+}
+
+// surveyLimit is the most links that survey lets anyone see.
+func (e *evidence) surveyLimit() int {
+	return min(2*e.screener.config.ServiceCounterparties, maxWalkFlow)
 }
 
 // addCounterparties adds the peers that count towards a service, each once. Two that share a peer can only make

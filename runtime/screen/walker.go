@@ -224,21 +224,27 @@ func (w *walker) admit(ctx context.Context, hop int) error {
 	for i := range w.candidates {
 		w.links, order[i] = append(w.links, w.candidates[i].link), i
 	}
-	addresses, err := w.view.Counterparties(ctx, w.links)
+	rows, err := w.view.Rows(ctx, w.links)
 	if err != nil {
 		return err
+	}
+	other := func(i int) chain.Address {
+		if w.links[i].Out {
+			return rows[i].To
+		}
+		return rows[i].From
 	}
 	slices.SortFunc(order, func(a, b int) int {
 		if byScore := cmp.Compare(w.candidates[b].score, w.candidates[a].score); byScore != 0 {
 			return byScore
 		}
-		return addresses[a].Compare(addresses[b])
+		return other(a).Compare(other(b))
 	})
 	order = order[:min(len(order), w.FrontierCap)]
 	w.graph.Nodes = slices.Grow(w.graph.Nodes, len(order))
 	for _, i := range order {
 		w.known[w.links[i].Peer] = len(w.graph.Nodes)
-		w.graph.Nodes = append(w.graph.Nodes, Node{Party: w.roots.party(addresses[i]), Hop: hop, Score: w.candidates[i].score})
+		w.graph.Nodes = append(w.graph.Nodes, Node{Party: w.roots.party(other(i)), Hop: hop, Score: w.candidates[i].score})
 	}
 	return nil
 }

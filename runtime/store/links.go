@@ -15,7 +15,7 @@ type Link struct {
 	// Peer is the other side. It is set only where the transfer is organic.
 	Peer  Peer
 	Block uint64
-	// Slot is the store's own, for Counterparties.
+	// Slot is the store's own, for Rows.
 	Slot uint32
 	// Token is a place in the query's tokens.
 	Token        uint8

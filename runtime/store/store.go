@@ -37,8 +37,8 @@ type View interface {
 	Flows(ctx context.Context, q FlowQuery) ([]Flow, error)
 	// Links visits each of the query's addresses in turn. It costs far less than Flows.
 	Links(ctx context.Context, q LinkQuery, visit LinkVisitor) error
-	// Counterparties gives the other side of each organic link that this view has given.
-	Counterparties(ctx context.Context, links []Link) ([]chain.Address, error)
+	// Rows gives the transfer of each of some links that this view has given.
+	Rows(ctx context.Context, links []Link) ([]chain.Transfer, error)
 	// Peer is the same in every view of a ledger.
 	Peer(address *chain.Address) Peer
 	// Totals gives what each address moved from a block on, for each token that it moved.

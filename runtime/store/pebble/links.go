@@ -60,9 +60,9 @@ func compareRows(a, b *store.Link) int {
 	return cmp.Compare(a.Slot, b.Slot)
 }
 
-// Counterparties reads the rows in the order of their blocks, so that the iterator only moves on.
-func (v *view) Counterparties(ctx context.Context, links []store.Link) ([]chain.Address, error) {
-	order, addresses := make([]int32, len(links)), make([]chain.Address, len(links))
+// Rows reads in the order of their blocks, so that the iterator only moves on.
+func (v *view) Rows(ctx context.Context, links []store.Link) ([]chain.Transfer, error) {
+	order, rows := make([]int32, len(links)), make([]chain.Transfer, len(links))
 	for i := range order {
 		order[i] = int32(i)
 	}
@@ -77,10 +77,7 @@ func (v *view) Counterparties(ctx context.Context, links []store.Link) ([]chain.
 		if err != nil {
 			return nil, err
 		}
-		payer, recipient := b.partiesAt(int(link.Slot))
-		if addresses[i] = payer; link.Out {
-			addresses[i] = recipient
-		}
+		b.appendRow(rows[:i], int(link.Slot))
 	}
-	return addresses, nil
+	return rows, nil
 }

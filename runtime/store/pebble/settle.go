@@ -44,13 +44,10 @@ func (l *ledger) settle(ctx context.Context) {
 	}
 }
 
-// compact merges each index into one sorted run. Rows are loaded where they stay, so it leaves them alone.
+// compact merges each index into one sorted run, in small pieces. Rows are loaded where they stay, so it leaves them alone.
 func (l *ledger) compact(ctx context.Context) (err error) {
 	for _, tag := range []byte{tagPostings, tagTx} {
-		// In slices, so that closing the ledger never waits long, and the volume needs little room to spare.
-		for first := 0; first < 256 && err == nil; first += 16 {
-			err = errors.Join(ctx.Err(), l.db.Compact(ctx, []byte{tag, byte(first)}, append([]byte{tag, byte(first + 15)}, bytes.Repeat([]byte{0xff}, 64)...), false))
-		}
+		err = errors.Join(err, l.db.Compact(ctx, []byte{tag}, append([]byte{tag}, bytes.Repeat([]byte{0xff}, 64)...), true))
 	}
 	return err
 }

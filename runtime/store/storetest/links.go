@@ -41,12 +41,13 @@ func (r *run) checkLinks(ctx context.Context, view store.View) {
 
 // strikeOff takes each link from the transfers that are expected, and gives their blocks, newest first.
 func (r *run) strikeOff(ctx context.Context, view store.View, q store.LinkQuery, links []store.Link, unseen map[string]int) (blocks []uint64) {
-	others, err := view.Counterparties(ctx, slices.DeleteFunc(slices.Clone(links), func(link store.Link) bool { return !link.Organic }))
+	rows, err := view.Rows(ctx, links)
 	r.must(err)
-	for _, link := range links {
+	for i, link := range links {
+		r.same("row of a link", []any{rows[i], rows[i].Block, rows[i].Amount}, []any{r.model.transfers[rows[i].Position()], link.Block, link.Amount})
 		var other chain.Address
 		if link.Organic {
-			other, others = others[0], others[1:]
+			other = map[bool]chain.Address{true: rows[i].To, false: rows[i].From}[link.Out]
 			r.same("peer", link.Peer, view.Peer(&other))
 		}
 		key := fmt.Sprint(link.Block, q.Tokens[link.Token].Address, link.Out, link.Organic, link.Amount, other)
