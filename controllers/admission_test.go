@@ -90,6 +90,8 @@ var badManifests = []struct{ name, document, field string }{
 	{"rpc for some networks alone", withSpec("className: a, networks: [" + ethereum + ", {name: base}]"), "spec.networks"},
 	{"selector with no from", resource(setKind, "a", inline+", allowedNamespaces: {selector: {}}"), "spec.allowedNamespaces.selector"},
 	{"from Selector with none", resource(setKind, "a", inline+", allowedNamespaces: {from: Selector}"), "spec.allowedNamespaces.selector"},
+	{"selector with an unknown operator", resource(classKind, "a", "allowedNamespaces: {from: Selector, selector: {matchExpressions: [{key: a, operator: in, values: [b]}]}}"), "spec.allowedNamespaces.selector"},
+	{"selector with no values", resource(setKind, "a", inline+", allowedNamespaces: {from: Selector, selector: {matchExpressions: [{key: a, operator: In}]}}"), "spec.allowedNamespaces.selector"},
 	{"class for nobody", resource(classKind, "a", "allowedNamespaces: {}"), "spec.allowedNamespaces"},
 	{"class's set in no namespace", resource(classKind, "a", forAll+", "+ref), "spec.networkSetRef"},
 	{"ambiguous host pattern", resource(classKind, "a", forAll+`, expose: {hostPattern: "{name}-{namespace}.example"}`), "spec.expose.hostPattern"},

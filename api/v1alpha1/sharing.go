@@ -28,6 +28,7 @@ const (
 // AllowedNamespaces says which namespaces may use a set or a class. A set always admits its own.
 // +structType=atomic
 // +kubebuilder:validation:XValidation:rule="(has(self.from) && self.from == 'Selector') == has(self.selector)",fieldPath=".selector",message="give a selector if from is Selector, and only then"
+// +kubebuilder:validation:XValidation:rule="!has(self.selector) || !has(self.selector.matchExpressions) || self.selector.matchExpressions.all(e, e.operator in (has(e.values) && size(e.values) > 0 ? ['In', 'NotIn'] : ['Exists', 'DoesNotExist']))",fieldPath=".selector",message="an operator is In or NotIn with values, or Exists or DoesNotExist with none"
 type AllowedNamespaces struct {
 	// From is Same, Selector or All. Default: Same.
 	// +kubebuilder:validation:Enum=Same;Selector;All

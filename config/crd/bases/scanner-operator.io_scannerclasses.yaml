@@ -123,6 +123,12 @@ spec:
                 - fieldPath: .selector
                   message: give a selector if from is Selector, and only then
                   rule: (has(self.from) && self.from == 'Selector') == has(self.selector)
+                - fieldPath: .selector
+                  message: an operator is In or NotIn with values, or Exists or DoesNotExist
+                    with none
+                  rule: '!has(self.selector) || !has(self.selector.matchExpressions)
+                    || self.selector.matchExpressions.all(e, e.operator in (has(e.values)
+                    && size(e.values) > 0 ? [''In'', ''NotIn''] : [''Exists'', ''DoesNotExist'']))'
               default:
                 description: Default applies the class to every instance and set in
                   those namespaces that names none. Of several, the oldest holds.
