@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -76,6 +77,9 @@ func (r *instanceReconciler) rekey(ctx context.Context, instance *v1alpha1.Scann
 		return fmt.Errorf("read the running fronts' settings: %w", err)
 	}
 	settings, err := render.FrontSettings(&secret)
+	if r.lacksClass(instance) {
+		keys = noFasterThan(settings, keys)
+	}
 	if err != nil || reflect.DeepEqual(settings.Keys, keys) {
 		return err
 	}
@@ -85,4 +89,17 @@ func (r *instanceReconciler) rekey(ctx context.Context, instance *v1alpha1.Scann
 		return err
 	}
 	return applyChildren(ctx, r.children, instance, front, &appsv1.Deployment{})
+}
+
+// noFasterThan holds each key to the rates that it has in the running fronts, and a new one to their public rates.
+func noFasterThan(running config.Front, keys config.Keys) config.Keys {
+	keys.Service = slices.Clone(keys.Service)
+	for i := range keys.Service {
+		key, most := &keys.Service[i], config.ServiceKey{PerMinute: running.RateLimits.PublicPerMinute, Burst: running.RateLimits.Burst}
+		if j := slices.IndexFunc(running.Keys.Service, func(k config.ServiceKey) bool { return k.Name == key.Name }); j >= 0 {
+			most = running.Keys.Service[j]
+		}
+		key.PerMinute, key.Burst = min(key.PerMinute, most.PerMinute), min(key.Burst, most.Burst)
+	}
+	return keys
 }

@@ -91,6 +91,11 @@ func (r *instanceReconciler) applyClass(ctx context.Context, instance *v1alpha1.
 	return class, nil
 }
 
+// lacksClass reports, after applyClass, whether the instance needs a class and has none, so that its ceilings are unknown.
+func (r *instanceReconciler) lacksClass(instance *v1alpha1.ScannerInstance) bool {
+	return instance.Status.ClassName == "" && (instance.Spec.ClassName != "" || r.requireClass)
+}
+
 // applyClass replaces the set's spec, in memory alone, by the one that holds under its class.
 func (r *setReconciler) applyClass(ctx context.Context, set *v1alpha1.ScannerNetworkSet, namespace metav1.Object) (*v1alpha1.ScannerClass, error) {
 	class, err := r.classOf(ctx, namespace, set.Spec.ClassName)

@@ -117,3 +117,32 @@ func TestSetsThatComeAtOnceKeepToTheCeiling(t *testing.T) {
 	w.startOperator(runtimeImage)
 	holds()
 }
+
+func TestNamingAMissingClassLiftsNoKeysRate(t *testing.T) {
+	w := newRunningWorld(t)
+	w.applyClass("slow", forAll+", limits: {perMinute: 300, burst: 10}, "+toLoopback)
+	w.applyKeys(map[string][]byte{"a": []byte(keyA), "b": []byte(keyB)})
+	key := func(name string) string {
+		return fmt.Sprintf("{name: %s, secretKeyRef: {name: keys, key: %[1]s}, perMinute: 9000, burst: 900}", name)
+	}
+	w.serve("acme", inline+", className: slow, access: KeyRequired, serviceKeys: ["+key("a")+"]")
+	w.apply(instanceKind, "acme", inline+", className: absent, access: KeyRequired, serviceKeys: ["+key("a")+", "+key("b")+"]")
+	for _, k := range w.awaitKeys(keyA, keyB).Keys.Service {
+		w.must(want(k.PerMinute == 300 && k.Burst == 10, "key %s has %d a minute and a burst of %d", k.Name, k.PerMinute, k.Burst))
+	}
+}
+
+func TestAClassSetFollowsATenantWhoseStatusNamesNoSet(t *testing.T) {
+	w := newRunningWorld(t)
+	w.applyClass("paid", forAll+", "+w.refTo("shared"))
+	w.apply(instanceKind, "acme", "className: paid, suspend: true")
+	w.condition(instanceKind, "acme", reconciling, metav1.ConditionTrue, v1alpha1.ReasonSuspended)
+	w.apply(setKind, "shared", inline)
+	index := w.startIndex("shared")
+	index.locked(func() { index.quiet = true })
+	w.condition(setKind, "shared", v1alpha1.ConditionReady, metav1.ConditionTrue, v1alpha1.ReasonServing)
+	w.settle()
+	index.locked(func() { w.must(want(len(index.grants) == 1, "grants are %v", index.grants)) })
+	w.must(admin.Delete(t.Context(), get[v1alpha1.ScannerInstance](w, "acme")))
+	w.awaitGrants(index)
+}

@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers"
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 )
 
@@ -118,4 +120,43 @@ func TestAMistypedSetLeavesRunningFrontsTheirAccess(t *testing.T) {
 	w.notReady("acme", reconciling, v1alpha1.ReasonNetworkSetNotFound, "sharde")
 	w.settle()
 	w.awaitGrants(index, grant)
+}
+
+func TestAListIsReattachedInTheNamedNamespaceAlone(t *testing.T) {
+	provider, heir, namesake := newRunningWorld(t), newWorld(t), newWorld(t)
+	provider.apply(setKind, "shared", fmt.Sprintf("%s, %s, watchlists: {reattach: [{from: old/far, to: %s/acme}, {from: old/near, to: acme}]}",
+		inline, forAll, heir.namespace.Name))
+	index := provider.startIndex("shared")
+	var grants []link.Grant
+	for w, adopts := range map[*world][]string{provider: {"old/near"}, heir: {"old/far"}, namesake: nil} {
+		w.apply(instanceKind, "acme", provider.refTo("shared"))
+		grant := w.grant("acme", w.startFront("acme"), "ethereum")
+		grant.Adopts = adopts
+		grants = append(grants, grant)
+	}
+	slices.SortFunc(grants, func(a, b link.Grant) int { return strings.Compare(a.Tenant, b.Tenant) })
+	provider.awaitGrants(index, grants...)
+}
+
+func TestAConfinedOperatorSharesASetAmongItsNamespaces(t *testing.T) {
+	provider, tenant, outside := newWorld(t), newWorld(t), newWorld(t)
+	tenant.label(`"paid"`)
+	outside.label(`"paid"`)
+	outside.apply(setKind, "shared", inline+", "+forAll)
+	outside.apply(instanceKind, "acme", provider.refTo("shared"))
+	provider.startOperator(runtimeImage, func(o *controllers.Options) { o.Namespaces = []string{provider.namespace.Name, tenant.namespace.Name} })
+	provider.apply(setKind, "shared", inline+", "+forCustomers)
+	index := provider.startIndex("shared")
+	tenant.apply(instanceKind, "acme", provider.refTo("shared"))
+	provider.awaitGrants(index, tenant.grant("acme", tenant.startFront("acme"), "ethereum"))
+	tenant.ready("acme")
+
+	tenant.apply(instanceKind, "stray", outside.refTo("shared"))
+	tenant.notReady("stray", reconciling, v1alpha1.ReasonNetworkSetNotFound, "does not exist, or")
+
+	// The edit stands in for the next periodic look at the labels.
+	tenant.label("null")
+	provider.apply(setKind, "shared", inline+", quota: {perMinute: 600}, "+forCustomers)
+	provider.awaitGrants(index)
+	tenant.notReady("acme", reconciling, v1alpha1.ReasonNetworkSetNotFound, "does not exist, or")
 }

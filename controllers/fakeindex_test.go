@@ -29,6 +29,10 @@ type fakeIndex struct {
 	grants []link.Grant
 	puts   int
 	hung   bool
+	// quiet keeps its status the same, so that no poll brings a pass of the set.
+	quiet bool
+	// noExport makes it a release that has no routes for watchlists.
+	noExport bool
 	// real answers in its place, if it is set.
 	real http.Handler
 }
@@ -77,7 +81,9 @@ func (f *fakeIndex) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
 	case route == "GET "+link.StatusPath:
 		f.status.GrantsDigest = link.DigestGrants(f.grants)
-		f.status.Sanctions.LoadedAt = time.Now() // must not cause a write
+		if !f.quiet {
+			f.status.Sanctions.LoadedAt = time.Now() // must not cause a write
+		}
 		_ = json.NewEncoder(w).Encode(f.status)
 	case route == "PUT "+link.GrantsPath:
 		f.grants = nil
@@ -87,7 +93,7 @@ func (f *fakeIndex) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		w.WriteHeader(http.StatusNoContent)
-	case r.Method == http.MethodPost && strings.HasPrefix(r.URL.Path, "/link/v1/watchlists/"):
+	case !f.noExport && r.Method == http.MethodPost && strings.HasPrefix(r.URL.Path, "/link/v1/watchlists/"):
 		_, _ = w.Write([]byte("{}")) // it has no watchlists
 	default:
 		w.WriteHeader(http.StatusNotFound)

@@ -207,3 +207,21 @@ func TestBlockedMovesLoseNothing(t *testing.T) {
 	w.condition(instanceKind, "acme", v1alpha1.ConditionWatchlistsMoved, metav1.ConditionFalse, v1alpha1.ReasonPreviousSetGone)
 	w.ready("acme")
 }
+
+func TestAPrivateIndexThatBlocksAMoveStillTakesANewImage(t *testing.T) {
+	const pinned = ", image: " + runtimeImage // so that nothing else needs a place in the wave
+	w := newWorld(t)
+	stop := w.startOperator(runtimeImage)
+	w.apply(setKind, "shared", inline+pinned)
+	w.startIndex("shared")
+	private, _ := w.serve("acme", inline)
+	private.locked(func() { private.noExport = true })
+	w.switchTo(ref + pinned)
+	w.moveBlocked("newer image")
+
+	stop()
+	w.startOperator(nextImage)
+	w.indexRuns("acme", nextImage)
+	w.startIndex("acme")
+	w.moved()
+}

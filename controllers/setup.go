@@ -164,7 +164,7 @@ func addSetController(manager ctrl.Manager, waves *waves, options Options) error
 		Watches(metadataOf("Secret"), r.referrers(&v1alpha1.ScannerNetworkSetList{}, bySecret)).
 		Watches(metadataOf("ConfigMap"), r.referrers(&v1alpha1.ScannerNetworkSetList{}, byConfigMap)).
 		Watches(&corev1.PersistentVolumeClaim{}, sibling(func(o client.Object) string { return o.GetLabels()[render.ParentLabel] })).
-		Watches(&v1alpha1.ScannerInstance{}, setsOfInstance(), builder.WithPredicates(mattersToSets)).
+		Watches(&v1alpha1.ScannerInstance{}, r.setsOfInstance(), builder.WithPredicates(mattersToSets)).
 		Owns(objectOf(render.NetworkPolicyKind)).
 		WatchesRawSource(r.monitor)
 	r.watchCluster(b, &v1alpha1.ScannerNetworkSetList{}, r.setsOfNamespace())

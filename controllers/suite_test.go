@@ -54,6 +54,7 @@ func TestMain(m *testing.M) {
 	environment.ControlPlane.GetAPIServer().Configure().
 		Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		Append("feature-gates", "DeploymentReplicaSetTerminatingReplicas=true"). // off before 1.35
+		Set("service-cluster-ip-range", "10.0.0.0/16").                          // no ended test's Service is collected
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
 	code := 1
 	err := startServer(environment)

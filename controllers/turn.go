@@ -232,5 +232,18 @@ func (r *instanceReconciler) stepFront(ctx context.Context, instance *v1alpha1.S
 			sight.Follows = unitOf(set)
 		}
 	}
+	if r.moveAwaitsUpdate(ctx, instance) {
+		sight.Outdated, sight.Due = true, true
+	}
 	r.step(ctx, instance, &instance.Status.Progress, t.turn, sight, outcome)
+}
+
+// moveAwaitsUpdate reports whether a move is blocked while the private set that it leaves waits for new defaults.
+// That set can take them only on its instance's place, and they may be what the move lacks.
+func (r *instanceReconciler) moveAwaitsUpdate(ctx context.Context, instance *v1alpha1.ScannerInstance) bool {
+	if instance.Status.PreviousNetworkSet != instance.Name || !meta.IsStatusConditionFalse(instance.Status.Conditions, v1alpha1.ConditionWatchlistsMoved) {
+		return false
+	}
+	set, _ := privateSet(ctx, r.client, instance) // the cache fails only as the operator stops
+	return set != nil && stateOf(set.Status.Progress) == wave.Pending && !isSuspended(set.Status.Progress) && problemOf(instance, set) == nil
 }

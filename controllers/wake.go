@@ -86,6 +86,16 @@ func setsOf(instance *v1alpha1.ScannerInstance) (sets []client.ObjectKey) {
 	return sets
 }
 
+// grantors adds to setsOf the set of the instance's class, which admits the instance before its status names the set.
+func (r *reconciler) grantors(ctx context.Context, instance *v1alpha1.ScannerInstance) []client.ObjectKey {
+	var class v1alpha1.ScannerClass
+	if r.confined || !instance.Spec.TakesClassSet() || r.client.Get(ctx, client.ObjectKey{Name: string(instance.Spec.ClassName)}, &class) != nil ||
+		class.Spec.NetworkSetRef == nil {
+		return setsOf(instance)
+	}
+	return append(setsOf(instance), class.Spec.NetworkSetRef.Key())
+}
+
 // setEntries gives an instance's values in the index bySet.
 func setEntries(o client.Object) (entries []string) {
 	instance := o.(*v1alpha1.ScannerInstance)
@@ -106,7 +116,7 @@ func (r *reconciler) usersOf(ctx context.Context, set client.ObjectKey) (users [
 	}
 	entries := []string{set.String()}
 	for _, class := range classes {
-		if ref := class.Spec.NetworkSetRef; ref != nil && ref.Name == set.Name && string(ref.Namespace) == set.Namespace {
+		if ref := class.Spec.NetworkSetRef; ref != nil && ref.Key() == set {
 			entries = append(entries, class.Name)
 		}
 	}
@@ -140,18 +150,18 @@ func (r *reconciler) usersOfSet() handler.EventHandler {
 const gather = 250 * time.Millisecond
 
 // setsOfInstance wakes the sets of the changed instance.
-func setsOfInstance() handler.EventHandler {
-	wake := func(queue requestQueue, instances ...client.Object) {
+func (r *reconciler) setsOfInstance() handler.EventHandler {
+	wake := func(ctx context.Context, queue requestQueue, instances ...client.Object) {
 		for _, instance := range instances {
-			for _, key := range setsOf(instance.(*v1alpha1.ScannerInstance)) {
+			for _, key := range r.grantors(ctx, instance.(*v1alpha1.ScannerInstance)) {
 				queue.AddAfter(reconcile.Request{NamespacedName: key}, gather)
 			}
 		}
 	}
 	return handler.Funcs{
-		CreateFunc: func(_ context.Context, e event.CreateEvent, q requestQueue) { wake(q, e.Object) },
-		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q requestQueue) { wake(q, e.ObjectOld, e.ObjectNew) },
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, q requestQueue) { wake(q, e.Object) },
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q requestQueue) { wake(ctx, q, e.Object) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q requestQueue) { wake(ctx, q, e.ObjectOld, e.ObjectNew) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q requestQueue) { wake(ctx, q, e.Object) },
 	}
 }
 
@@ -161,7 +171,7 @@ func (r *reconciler) setsOfNamespace() handler.EventHandler {
 		var list v1alpha1.ScannerInstanceList
 		err := r.client.List(ctx, &list, client.InNamespace(namespace.GetName()), client.UnsafeDisableDeepCopy)
 		for i := range list.Items {
-			keys = append(keys, setsOf(&list.Items[i])...)
+			keys = append(keys, r.grantors(ctx, &list.Items[i])...)
 		}
 		return keys, err
 	})

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -94,20 +93,9 @@ func (w *world) rest() {
 	}
 }
 
-// freeAddresses deletes the Services of ended tests. Envtest collects no garbage, and has only 254 addresses.
-func (w *world) freeAddresses() {
-	var services corev1.ServiceList
-	w.must(admin.List(context.Background(), &services, client.MatchingLabels{render.ManagedByLabel: render.Manager}))
-	for _, service := range services.Items {
-		w.must(admin.Delete(context.Background(), &service))
-	}
-}
-
 func TestAFleetRollsOutInWaves(t *testing.T) {
 	const tenants, size = 100, 10
 	w := newWorld(t)
-	w.freeAddresses()
-	t.Cleanup(w.freeAddresses)
 	stop := w.startOperator(runtimeImage)
 	restart := func(image string) {
 		stop()

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // ScannerClass holds a provider's defaults and ceilings for instances and sets.
 // +kubebuilder:object:root=true
@@ -72,6 +75,11 @@ type ClassSetRef struct {
 
 	// Namespace is the set's.
 	Namespace NamespaceName `json:"namespace"`
+}
+
+// Key names the set.
+func (r *ClassSetRef) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: string(r.Namespace), Name: r.Name}
 }
 
 // ClassExpose holds the defaults of an instance's expose.
