@@ -10,6 +10,7 @@ HELM=4.2.0
 GOLANGCI_LINT=2.12.2
 KIND=0.33.0
 SETUP_ENVTEST=0.25.3
+ENVIO=3.14.0
 
 conda_package() {
   case $1 in
@@ -82,6 +83,19 @@ from_debian() {
   link "$tool" "$prefix/usr/bin/$tool"
 }
 
+from_npm() {
+  local tool=$1 package=$2 prefix=$SCANNER_TOOLS/npm/${2/@/-}
+  provide node
+  provide npm
+  if [[ ! -e $prefix/.complete ]]; then
+    say "Installing $package"
+    rm -rf "$prefix"
+    npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel error "$package" >&2
+    touch "$prefix/.complete"
+  fi
+  link "$tool" "$prefix/node_modules/.bin/$tool"
+}
+
 provide() {
   local tool=$1 package
   if have micromamba && package=$(conda_package "$tool"); then
@@ -90,6 +104,8 @@ provide() {
     from_go "$tool" "$package"
   elif [[ $tool =~ ^(kube-apiserver|etcd|kubectl)$ ]]; then
     from_envtest "$tool"
+  elif [[ $tool == envio ]]; then
+    from_npm envio "envio@$ENVIO"
   elif [[ $tool == promtool ]] && ! have promtool && have apt-get; then
     # conda-forge's prometheus has the server alone. Newer Debian releases give promtool a package of its own.
     from_debian promtool "$(apt-cache show promtool &>/dev/null && echo promtool || echo prometheus)"

@@ -45,7 +45,7 @@ var answers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (n *Node) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodGet {
-		_, _ = io.WriteString(w, strings.Join(n.listed(), "\n")+"\n")
+		_, _ = io.WriteString(w, strings.Join(n.Listed(), "\n")+"\n")
 		return
 	}
 	body, _ := io.ReadAll(r.Body)
@@ -83,7 +83,7 @@ func (n *Node) answer(out []byte, c call) []byte {
 	case "eth_getBlockByNumber":
 		if block := n.number(strings.Trim(string(c.Params[0]), `"`)); block <= n.head() {
 			return fmt.Appendf(out, `{"number":"0x%x","hash":"%s","parentHash":"%s","timestamp":"0x%x","transactions":[]}`,
-				block, blockHash(block), blockHash(block-1), n.timeOf(block))
+				block, blockHash(block), blockHash(block-1), n.TimeOf(block))
 		}
 	case "eth_getLogs":
 		return n.logs(out, c.Params[0])
@@ -120,14 +120,14 @@ func (n *Node) logs(out, params []byte) []byte {
 		if block == n.LastBlock() {
 			n.ServedLast.Store(true)
 		}
-		place := fmt.Sprintf(`","blockNumber":"0x%x","blockHash":"%s","blockTimestamp":"0x%x","transactionHash":"0x`, block, blockHash(block), n.timeOf(block))
+		place := fmt.Sprintf(`","blockNumber":"0x%x","blockHash":"%s","blockTimestamp":"0x%x","transactionHash":"0x`, block, blockHash(block), n.TimeOf(block))
 		n.Payments(block, func(index int, p *Payment) {
 			from, to, amount := n.Address(p.From), n.Address(p.To), chain.Address{}
-			binary.BigEndian.PutUint64(amount[24:], p.amount)
+			binary.BigEndian.PutUint64(amount[24:], p.Amount)
 			out = hex.AppendEncode(append(out, `{"address":"`+USDT+`","topics":["`+transferTopic+`","0x`...), from[:])
 			out = hex.AppendEncode(append(out, `","0x`...), to[:])
 			out = hex.AppendEncode(append(out, `"],"data":"0x`...), amount[:])
-			out = hex.AppendEncode(append(out, place...), p.tx[:])
+			out = hex.AppendEncode(append(out, place...), p.Tx[:])
 			out = strconv.AppendInt(append(out, `","transactionIndex":"0x`...), int64(index), 16)
 			out = strconv.AppendInt(append(out, `","logIndex":"0x`...), int64(index), 16)
 			out = append(out, `","removed":false},`...)

@@ -39,6 +39,19 @@ func (p *Process) Stop() {
 	_ = p.Cmd.Wait() // it was told to end, so how it does is of no interest
 }
 
+// Wait waits for the process to end by itself.
+func (p *Process) Wait() error {
+	if err := p.Cmd.Wait(); err != nil {
+		return errors.Join(err, p.ended())
+	}
+	return nil
+}
+
+func (p *Process) ended() error {
+	log, _ := os.ReadFile(p.Log)
+	return fmt.Errorf("%s ended: %s", p.Cmd.Path, log[max(len(log)-2000, 0):])
+}
+
 // CPU is the seconds used so far by the process and its children, ended or not.
 func (p *Process) CPU() (seconds float64) {
 	all, _ := procfs.AllProcs()
@@ -61,8 +74,7 @@ func (p *Process) PeakMiB() float64 {
 func (p *Process) Await(ctx context.Context, done func() bool) error {
 	for !done() {
 		if proc, err := procfs.NewProc(p.Cmd.Process.Pid); err != nil || ctx.Err() != nil || isZombie(proc) {
-			log, _ := os.ReadFile(p.Log)
-			return fmt.Errorf("%s ended: %s", p.Cmd.Path, log[max(len(log)-2000, 0):])
+			return p.ended()
 		}
 		time.Sleep(20 * time.Millisecond)
 	}

@@ -32,8 +32,8 @@ const (
 
 // Payment is a transfer between two accounts, by their ranks.
 type Payment struct {
-	From, To, amount uint64
-	tx               [32]byte
+	From, To, Amount uint64
+	Tx               [32]byte
 }
 
 // Sized gives a chain of so many transfers that ends now.
@@ -45,7 +45,8 @@ func (w Workload) Sized(transfers int) Workload {
 // LastBlock is the head.
 func (w Workload) LastBlock() uint64 { return FirstBlock + uint64(w.Transfers/PerBlock) - 1 }
 
-func (w Workload) timeOf(block uint64) uint64 {
+// TimeOf is a block's, in Unix seconds.
+func (w Workload) TimeOf(block uint64) uint64 {
 	return uint64(w.HeadTime) - (w.LastBlock()-block)*blockSeconds
 }
 
@@ -64,8 +65,8 @@ func (w Workload) Payments(block uint64, visit func(index int, p *Payment)) {
 	var p Payment
 	for i := range PerBlock {
 		// Half of the amounts are under 300 dollars, and one in a hundred is over 100,000.
-		p.From, p.To, p.amount = account(), account(), 1+uint64(300e6*math.Exp(min(2.5*random.NormFloat64(), 14)))
-		fill(p.tx[:], random.Uint64())
+		p.From, p.To, p.Amount = account(), account(), 1+uint64(300e6*math.Exp(min(2.5*random.NormFloat64(), 14)))
+		fill(p.Tx[:], random.Uint64())
 		visit(i, &p)
 	}
 }
@@ -87,12 +88,32 @@ func (w Workload) Sample(stream uint64, n int) []string {
 	return addresses
 }
 
-func (w Workload) listed() []string { return w.Sample(1, ListedCount) }
+// HubEvery is how rare hubs are in a mix.
+const HubEvery = 20
+
+// Mix is a sample in which every twentieth account is a hub: from the busiest to the thousandth, spaced geometrically, and none twice.
+func (w Workload) Mix(stream uint64, n int) []string {
+	addresses := w.Sample(stream, n)
+	for i, rank := HubEvery-1, -1.0; i < n; i += HubEvery {
+		rank = max(rank+1, math.Floor(math.Pow(1000, float64(i+1-HubEvery)/float64(n)))-1)
+		addresses[i] = chain.EVM.Format(w.Address(uint64(rank)))
+	}
+	return addresses
+}
+
+// Grown gives the same chain with more transfers at its end, which lie in the future.
+func (w Workload) Grown(transfers int) Workload {
+	w.Transfers, w.HeadTime = w.Transfers+transfers, w.HeadTime+int64(transfers/PerBlock*blockSeconds)
+	return w
+}
+
+// Listed is the sanctioned accounts.
+func (w Workload) Listed() []string { return w.Sample(1, ListedCount) }
 
 // Total is the sum of all transfers.
 func (w Workload) Total() (sum chain.Sum) {
 	for block := uint64(FirstBlock); block <= w.LastBlock(); block++ {
-		w.Payments(block, func(_ int, p *Payment) { sum.Add(&uint256.Int{p.amount}) })
+		w.Payments(block, func(_ int, p *Payment) { sum.Add(&uint256.Int{p.Amount}) })
 	}
 	return sum
 }
