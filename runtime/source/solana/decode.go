@@ -71,12 +71,13 @@ func members(d *jx.Decoder, read func(name []byte) error) error {
 	})
 }
 
-// each calls read for each element of an array that was put aside, if there was one.
-func each(raw jx.Raw, read func(*jx.Decoder) error) error {
-	if raw == nil {
-		return nil
+// DecodeBlock gives the events of these tokens in the result of getBlock, but for seizures, which take further calls.
+func DecodeBlock(result []byte, slot uint64, wanted []*chain.Token) (chain.Events, error) {
+	b, err := readBlock(jx.DecodeBytes(result), slot, tokensOf(wanted), true)
+	if err != nil {
+		return chain.Events{}, err
 	}
-	return jx.DecodeBytes(raw).Arr(read)
+	return b.Events, nil
 }
 
 // readBlock reads the result of getBlock; its transactions only if it is whole.
@@ -240,12 +241,12 @@ func (tx *transaction) holdsWanted() bool {
 func (tx *transaction) readKeys() (wanted bool, err error) {
 	tx.keys = tx.keys[:0]
 	parsed := false
-	add := func(d *jx.Decoder) (err error) {
+	add := func(d *checked) (err error) {
 		var k key
-		if parsed = d.Next() == jx.Object; parsed {
+		if parsed = d.next() == '{'; parsed {
 			k, err = stringMember(d, "pubkey")
 		} else {
-			k, err = d.StrBytes()
+			k, err = d.str()
 		}
 		_, found := tx.wanted[string(k)]
 		tx.keys, wanted = append(tx.keys, k), wanted || found
@@ -256,39 +257,40 @@ func (tx *transaction) readKeys() (wanted bool, err error) {
 		return wanted, err
 	}
 	var writable, readonly jx.Raw
-	d := jx.DecodeBytes(tx.loaded)
-	err = members(d, func(name []byte) error {
-		raw, err := d.Raw()
+	d := &checked{text: tx.loaded}
+	err = d.members(func(name []byte) error {
+		raw := d.raw()
 		switch string(name) {
 		case "writable":
 			writable = raw
 		case "readonly":
 			readonly = raw
 		}
-		return err
+		return nil
 	})
 	err = errors.Join(err, each(writable, add), each(readonly, add))
 	return wanted, err
 }
 
 // readKey reads an account, given by its key or by its index.
-func (tx *transaction) readKey(d *jx.Decoder) (key, error) {
-	if d.Next() == jx.String {
-		return d.StrBytes()
+func (tx *transaction) readKey(d *checked) (key, error) {
+	if d.next() == '"' {
+		return d.str()
 	}
-	i, err := d.UInt32()
-	if err != nil || int(i) >= len(tx.keys) {
+	i, err := d.index()
+	if err != nil || i >= len(tx.keys) {
 		return nil, errors.New("an account index is outside the transaction's keys")
 	}
 	return tx.keys[i], nil
 }
 
-func stringMember(d *jx.Decoder, want string) (value []byte, err error) {
-	err = members(d, func(name []byte) (err error) {
+func stringMember(d *checked, want string) (value []byte, err error) {
+	err = d.members(func(name []byte) (err error) {
 		if string(name) != want {
-			return d.Skip()
+			d.raw()
+			return nil
 		}
-		value, err = d.StrBytes()
+		value, err = d.str()
 		return err
 	})
 	return value, err
@@ -296,11 +298,12 @@ func stringMember(d *jx.Decoder, want string) (value []byte, err error) {
 
 func (tx *transaction) id() (id chain.TxID, err error) {
 	var first []byte
-	err = each(tx.signatures, func(d *jx.Decoder) (err error) {
+	err = each(tx.signatures, func(d *checked) (err error) {
 		if first != nil {
-			return d.Skip()
+			d.raw()
+			return nil
 		}
-		first, err = d.StrBytes()
+		first, err = d.str()
 		return err
 	})
 	if err != nil {

@@ -105,21 +105,21 @@ const (
 
 // appendInstruction reads an instruction. Each takes one place in the list, whatever its program,
 // and a batch one for each member.
-func (tx *transaction) appendInstruction(list []instruction, d *jx.Decoder) ([]instruction, error) {
+func (tx *transaction) appendInstruction(list []instruction, d *checked) ([]instruction, error) {
 	var program, data []byte
 	var accounts, parsed jx.Raw
-	err := members(d, func(name []byte) (err error) {
+	err := d.members(func(name []byte) (err error) {
 		switch string(name) {
 		case "programIdIndex", "programId":
 			program, err = tx.readKey(d)
 		case "accounts":
-			accounts, err = d.Raw()
+			accounts = d.raw()
 		case "data":
-			data, err = d.StrBytes()
+			data, err = d.str()
 		case "parsed":
-			parsed, err = d.Raw()
+			parsed = d.raw()
 		default:
-			err = d.Skip()
+			d.raw()
 		}
 		return err
 	})
@@ -132,14 +132,14 @@ func (tx *transaction) appendInstruction(list []instruction, d *jx.Decoder) ([]i
 	case !extended && string(program) != TokenProgram:
 		return append(list, instruction{}), nil
 	case parsed != nil:
-		return appendParsed(list, jx.DecodeBytes(parsed), extended)
+		return appendParsed(list, &checked{text: parsed}, extended)
 	}
 	return tx.appendCompiled(list, accounts, data, extended)
 }
 
 func (tx *transaction) appendCompiled(list []instruction, accounts jx.Raw, text []byte, extended bool) ([]instruction, error) {
 	keys := tx.operands[:0]
-	err := each(accounts, func(d *jx.Decoder) error {
+	err := each(accounts, func(d *checked) error {
 		k, err := tx.readKey(d)
 		keys = append(keys, k)
 		return err
@@ -204,17 +204,17 @@ var parsedRoles = map[string]role{
 	"authority": authority, "multisigAuthority": authority, "owner": authority, "multisigOwner": authority,
 }
 
-func appendParsed(list []instruction, d *jx.Decoder, extended bool) ([]instruction, error) {
+func appendParsed(list []instruction, d *checked, extended bool) ([]instruction, error) {
 	var kind []byte
 	var info jx.Raw
-	err := members(d, func(name []byte) (err error) {
+	err := d.members(func(name []byte) (err error) {
 		switch string(name) {
 		case "type":
-			kind, err = d.StrBytes()
+			kind, err = d.str()
 		case "info":
-			info, err = d.Raw()
+			info = d.raw()
 		default:
-			err = d.Skip()
+			d.raw()
 		}
 		return err
 	})
@@ -222,11 +222,11 @@ func appendParsed(list []instruction, d *jx.Decoder, extended bool) ([]instructi
 		return nil, err
 	}
 	if string(kind) == "batch" {
-		return appendParsedBatch(list, jx.DecodeBytes(info), extended)
+		return appendParsedBatch(list, &checked{text: info}, extended)
 	}
 	for i := range layouts {
 		if l := &layouts[i]; l.name == string(kind) {
-			in, err := readInfo(jx.DecodeBytes(info), l)
+			in, err := readInfo(&checked{text: info}, l)
 			in.extended = extended
 			return append(list, in), err
 		}
@@ -234,13 +234,14 @@ func appendParsed(list []instruction, d *jx.Decoder, extended bool) ([]instructi
 	return append(list, instruction{}), nil
 }
 
-func appendParsedBatch(list []instruction, d *jx.Decoder, extended bool) ([]instruction, error) {
+func appendParsedBatch(list []instruction, d *checked, extended bool) ([]instruction, error) {
 	before := len(list)
-	err := members(d, func(name []byte) error {
+	err := d.members(func(name []byte) error {
 		if string(name) != "instructions" {
-			return d.Skip()
+			d.raw()
+			return nil
 		}
-		return d.Arr(func(d *jx.Decoder) (err error) {
+		return d.elements(func(d *checked) (err error) {
 			list, err = appendParsed(list, d, extended)
 			return err
 		})
@@ -251,21 +252,21 @@ func appendParsedBatch(list []instruction, d *jx.Decoder, extended bool) ([]inst
 	return list, err
 }
 
-func readInfo(d *jx.Decoder, l *layout) (instruction, error) {
+func readInfo(d *checked, l *layout) (instruction, error) {
 	in := instruction{verb: l.verb}
 	var amount, authorityType []byte
-	err := members(d, func(name []byte) (err error) {
+	err := d.members(func(name []byte) (err error) {
 		switch r := parsedRoles[string(name)]; {
 		case r != unused:
-			in.keys[r], err = d.StrBytes()
+			in.keys[r], err = d.str()
 		case string(name) == "amount":
-			amount, err = d.StrBytes()
+			amount, err = d.str()
 		case string(name) == "tokenAmount":
 			amount, err = stringMember(d, "amount")
 		case string(name) == "authorityType":
-			authorityType, err = d.StrBytes()
+			authorityType, err = d.str()
 		default:
-			err = d.Skip()
+			d.raw()
 		}
 		return err
 	})

@@ -72,21 +72,21 @@ func (tx *transaction) replay(f *findings) error {
 }
 
 func (tx *transaction) appendBalances(accounts []account, raw jx.Raw) ([]account, error) {
-	err := each(raw, func(d *jx.Decoder) error {
+	err := each(raw, func(d *checked) error {
 		var a account
 		var amount []byte
-		err := members(d, func(name []byte) (err error) {
+		err := d.members(func(name []byte) (err error) {
 			switch string(name) {
 			case "accountIndex":
 				a.key, err = tx.readKey(d)
 			case "mint":
-				a.mint, err = d.StrBytes()
+				a.mint, err = d.str()
 			case "owner":
-				a.owner, err = d.StrBytes()
+				a.owner, err = d.str()
 			case "uiTokenAmount":
 				amount, err = stringMember(d, "amount")
 			default:
-				err = d.Skip()
+				d.raw()
 			}
 			return err
 		})
@@ -102,19 +102,19 @@ func (tx *transaction) appendBalances(accounts []account, raw jx.Raw) ([]account
 // inOrder lists the instructions as they ran: each outer one, then those that it called.
 func (tx *transaction) inOrder() ([]instruction, error) {
 	inner, called := map[int][]instruction{}, tx.called[:0]
-	err := each(tx.inner, func(d *jx.Decoder) error {
+	err := each(tx.inner, func(d *checked) error {
 		index, start := -1, len(called)
-		err := members(d, func(name []byte) (err error) {
+		err := d.members(func(name []byte) (err error) {
 			switch string(name) {
 			case "index":
-				index, err = d.Int()
+				index, err = d.index()
 			case "instructions":
-				err = d.Arr(func(d *jx.Decoder) (err error) {
+				err = d.elements(func(d *checked) (err error) {
 					called, err = tx.appendInstruction(called, d)
 					return err
 				})
 			default:
-				err = d.Skip()
+				d.raw()
 			}
 			return err
 		})
@@ -129,7 +129,7 @@ func (tx *transaction) inOrder() ([]instruction, error) {
 	}
 	tx.called = called
 	list, outer := tx.instructions[:0], 0
-	err = each(tx.outer, func(d *jx.Decoder) (err error) {
+	err = each(tx.outer, func(d *checked) (err error) {
 		list, err = tx.appendInstruction(list, d)
 		list = append(list, inner[outer]...)
 		delete(inner, outer)

@@ -36,6 +36,11 @@ func receipts(ctx context.Context, e *rpc.Endpoint, block uint64, visit func(*ev
 	}})
 }
 
+// DecodeInfos visits the logs of the successful transactions in an answer of gettransactioninfobyblocknum.
+func DecodeInfos(answer []byte, visit func(*evm.Log) error) error {
+	return jx.DecodeBytes(answer).Arr((&infoReader{visit: visit}).read)
+}
+
 // infoReader reads the transaction infos of one block, in order.
 type infoReader struct {
 	visit   func(*evm.Log) error

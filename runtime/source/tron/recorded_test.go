@@ -6,8 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/go-faster/jx"
-
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/source/evm"
 	"github.com/scanner-operator/scanner-operator/runtime/source/internal/nodetest"
@@ -68,28 +66,4 @@ func TestRecordedFreezes(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-}
-
-// wireInfo has only what the source reads of an info.
-type wireInfo struct {
-	ID, Result  string
-	BlockNumber uint64
-	Receipt     struct{ Result string }
-	Log         []struct {
-		Address, Data string
-		Topics        []string
-	}
-}
-
-// No whole block is recorded, so this one repeats the recorded infos: mostly plain transfers, as on the chain.
-func BenchmarkDecodeInfos(b *testing.B) {
-	pair, swap := nodetest.Load[[]json.RawMessage](b, "tron/67325788-txinfo.json"), nodetest.Load[json.RawMessage](b, "tron/txinfo-swap.json")
-	answer, err := json.Marshal(slices.Concat(slices.Repeat(pair[:1], 150), slices.Repeat([]json.RawMessage{pair[1], swap}, 3)))
-	if err != nil {
-		b.Fatal(err)
-	}
-	nodetest.Compare[[]wireInfo](b, answer, func() error {
-		r := &infoReader{visit: func(*evm.Log) error { return nil }}
-		return jx.DecodeBytes(answer).Arr(r.read)
-	})
 }
