@@ -20,8 +20,15 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/source/rpc"
 )
 
-// FillCallsPerMinute is the budget of source.AddressReader. It saves up at most a minute's worth.
-const FillCallsPerMinute = 600
+// fillCallsPerSecond is the least budget of source.AddressReader.
+const fillCallsPerSecond = 10
+
+// newFillBudget gives fills half of what the first endpoint is known to allow, if that is more.
+// It saves up at most a minute's worth.
+func newFillBudget(first config.Endpoint) *rate.Limiter {
+	perSecond := max(fillCallsPerSecond, first.RequestsPerSecond/2)
+	return rate.NewLimiter(rate.Limit(perSecond), 60*perSecond)
+}
 
 // Source is a source.Source and a source.AddressReader for Solana.
 type Source struct {
@@ -46,15 +53,13 @@ type Source struct {
 
 // New makes a source.
 func New(network *chain.Network, endpoints []config.Endpoint) (*Source, error) {
-	s := &Source{
-		network: network, mints: map[chain.Address]mint{},
-		FillBudget: rate.NewLimiter(FillCallsPerMinute/60, FillCallsPerMinute),
-	}
+	s := &Source{network: network, mints: map[chain.Address]mint{}}
 	s.version.Store(1)
 	var err error
 	if s.pool, err = rpc.NewPool(endpoints, s.identify); err != nil {
 		return nil, err
 	}
+	s.FillBudget = newFillBudget(endpoints[0])
 	return s, nil
 }
 

@@ -311,3 +311,12 @@ func TestRecordedMints(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBudgetOfFillsGrowsWithTheEndpointsRate(t *testing.T) {
+	for perSecond, want := range map[int]rate.Limit{0: 10, 5: 10, 200: 100} {
+		s, err := solana.New(network, []config.Endpoint{{URL: "http://127.0.0.1", RequestsPerSecond: perSecond}})
+		if err != nil || s.FillBudget.Limit() != want {
+			t.Errorf("%d requests a second: %+v, %v", perSecond, s, err)
+		}
+	}
+}
