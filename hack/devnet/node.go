@@ -56,6 +56,8 @@ type Block struct {
 
 // Node is a chain and its JSON-RPC server. Its methods are safe for concurrent use, also from a hook.
 type Node struct {
+	Tap[Call, Fault]
+
 	opts Options
 	// anchor, if set, is the hash of block opts.Head, which a recording names as its first parent.
 	anchor Hash
@@ -68,8 +70,6 @@ type Node struct {
 	byHash   map[Hash]*Block
 	forks    uint64
 	finality uint64
-	hook     func(Call) Fault
-	calls    map[string]int
 }
 
 // New makes a node.
@@ -80,7 +80,7 @@ func New(opts Options) *Node {
 	if opts.HeadTime.IsZero() {
 		opts.HeadTime = time.Now()
 	}
-	return &Node{opts: opts, finality: opts.Finality, byHash: map[Hash]*Block{}, calls: map[string]int{}}
+	return &Node{opts: opts, finality: opts.Finality, byHash: map[Hash]*Block{}}
 }
 
 // Mine adds a block with these logs, one block time after the head.

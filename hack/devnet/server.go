@@ -56,28 +56,6 @@ func Omit(match func(Log) bool) Fault {
 	return Fault{Logs: func(logs []Log) []Log { return slices.DeleteFunc(logs, match) }}
 }
 
-// SetHook has every later call put to the hook first; nil removes it. The hook runs on the request's
-// goroutine, so it may block, mine or reorg before the call is answered.
-func (n *Node) SetHook(hook func(Call) Fault) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.hook = hook
-}
-
-// Calls counts the calls received by method. Each member of a batch counts.
-func (n *Node) Calls() map[string]int {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return maps.Clone(n.calls)
-}
-
-// ResetCalls starts the counts again.
-func (n *Node) ResetCalls() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	clear(n.calls)
-}
-
 type request struct {
 	ID     json.RawMessage   `json:"id"`
 	Method string            `json:"method"`
@@ -144,10 +122,8 @@ func readRequests(r io.Reader) (requests []request, batch bool, err error) {
 }
 
 func (n *Node) consult(req request, header http.Header) Fault {
-	n.mu.Lock()
-	n.calls[req.Method]++
-	hook, call := n.hook, Call{Method: req.Method, Params: req.Params, Count: n.calls[req.Method], Header: header}
-	n.mu.Unlock()
+	count, hook := n.Receive(req.Method)
+	call := Call{Method: req.Method, Params: req.Params, Count: count, Header: header}
 	if hook == nil {
 		return Fault{}
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/scanner-operator/scanner-operator/hack/devnet"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 
 // Node is a chain and its JSON-RPC server. Its methods are safe for concurrent use, also from a hook.
 type Node struct {
+	devnet.Tap[Call, Fault]
+
 	options Options
 
 	mu          sync.Mutex
@@ -41,8 +44,6 @@ type Node struct {
 	mentions    map[string][]*recordedTx
 	ledger      map[chain.Address]tokenAccount
 	unfreezable map[chain.Address]bool
-	hook        func(Call) Fault
-	calls       map[string]int
 }
 
 type recordedTx struct {
@@ -67,7 +68,7 @@ func New(o Options) *Node {
 	return &Node{
 		options: o, head: o.Slot, next: o.Slot + 1, skipped: map[uint64]bool{}, blocks: map[uint64][]*recordedTx{},
 		txs: map[string]*recordedTx{}, mentions: map[string][]*recordedTx{}, ledger: map[chain.Address]tokenAccount{},
-		unfreezable: map[chain.Address]bool{}, calls: map[string]int{},
+		unfreezable: map[chain.Address]bool{},
 	}
 }
 

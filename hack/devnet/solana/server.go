@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"maps"
 	"net/http"
 
 	"github.com/scanner-operator/scanner-operator/hack/devnet"
@@ -35,28 +34,6 @@ type Fault struct {
 	Head uint64
 	// Lacks, unless zero, is a slot whose block the node calls skipped.
 	Lacks uint64
-}
-
-// SetHook has every later call put to the hook first; nil removes it. The hook runs on the request's
-// goroutine, so it may block or mine before the call is answered.
-func (n *Node) SetHook(hook func(Call) Fault) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.hook = hook
-}
-
-// Calls counts the calls received by method. Each member of a batch counts.
-func (n *Node) Calls() map[string]int {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return maps.Clone(n.calls)
-}
-
-// ResetCalls starts the counts again.
-func (n *Node) ResetCalls() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	clear(n.calls)
 }
 
 type request struct {
@@ -108,10 +85,8 @@ func reply(w http.ResponseWriter, answer any) {
 }
 
 func (n *Node) consult(req request) (Call, Fault) {
-	n.mu.Lock()
-	n.calls[req.Method]++
-	hook, call := n.hook, Call{Method: req.Method, Params: req.Params, Count: n.calls[req.Method]}
-	n.mu.Unlock()
+	count, hook := n.Receive(req.Method)
+	call := Call{Method: req.Method, Params: req.Params, Count: count}
 	call.param(0, &call.Slot)
 	call.param(0, &call.Key)
 	if hook == nil {
