@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,6 +17,8 @@ type backfiller struct {
 	*Loop
 	// buffer is kept from one job to the next, and let go when there is none.
 	buffer []chain.Transfer
+	// spare marks one that only searches, and only with calls that the endpoints have to spare.
+	spare bool
 }
 
 // pace is how a stage has been going.
@@ -24,13 +27,18 @@ type pace struct {
 	size uint64
 	// blocks and seconds fade, so that their ratio follows the recent jobs.
 	blocks, seconds float64
-	tried           bool
+	finished        int
 	// restsUntil keeps a failing stage from holding up those after it.
 	restsUntil time.Time
 	failures   int
 }
 
-const firstJobSize = 256
+// earlyJobs is how many jobs each stage gets at the start, to show how long the whole will take.
+// The first says little, since it also finds the endpoint's limits.
+const earlyJobs = 2
+
+// firstJobSizes are small enough to be read whole. A verdict may need the freeze log just before the kept history.
+var firstJobSizes = [stageCount]uint64{256, 1 << 15, 1 << 15}
 
 func (b *backfiller) step(ctx context.Context) (bool, error) {
 	j := b.claim()
@@ -39,7 +47,8 @@ func (b *backfiller) step(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	priority := rpc.DeepSearch
-	if j.stage == history {
+	// Under a cap, history would leave an early search no call until its own end.
+	if j.stage == history || j.early {
 		priority = rpc.History
 	}
 	started, q := time.Now(), j.query
@@ -77,27 +86,22 @@ func (b *backfiller) store(ctx context.Context, j *job, result *source.Result) e
 	})
 }
 
-func (l *Loop) claim() *job {
-	if !l.planned.Load() || l.paused() {
+func (b *backfiller) claim() *job {
+	if !b.planned.Load() || b.paused() || (b.spare && b.Source.Pool().Pressed()) {
 		return nil
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	// A job is released after its commit, so this state holds all that is not claimed.
-	s := l.state.Load()
-	// Each stage gets one early job, whose pace shows how long the whole will take.
+	s := b.state.Load()
 	for _, early := range []bool{true, false} {
-		for st := range stageCount {
-			p := &l.paces[st]
-			if (early && p.tried) || time.Now().Before(p.restsUntil) {
+		for _, st := range stageOrder {
+			if !b.takes(st, early) {
 				continue
 			}
-			size := p.size
-			if size == 0 {
-				size = [...]uint64{firstJobSize, 1 << 20, 1 << 20}[st]
-			}
-			if j := plan(st, l.needs(s, st), l.claims, size); j != nil {
-				p.tried, l.claims[j] = true, true
+			if j := plan(st, b.needs(s, st), b.claims, cmp.Or(b.paces[st].size, firstJobSizes[st])); j != nil {
+				b.shareTime()
+				j.early, b.claims[j] = early, true
 				return j
 			}
 		}
@@ -105,10 +109,36 @@ func (l *Loop) claim() *job {
 	return nil
 }
 
+func (b *backfiller) takes(st stage, early bool) bool {
+	p := &b.paces[st]
+	switch {
+	case time.Now().Before(p.restsUntil), b.spare && st == history:
+		return false
+	case !early:
+		return !b.spare || p.finished >= earlyJobs
+	}
+	for j := range b.claims {
+		if j.stage == st {
+			return false
+		}
+	}
+	return p.finished < earlyJobs && p.failures == 0
+}
+
+// shareTime divides the time since the claims last changed among them.
+func (l *Loop) shareTime() {
+	now := time.Now()
+	for j := range l.claims {
+		j.seconds += now.Sub(l.sharedAt).Seconds() / float64(len(l.claims))
+	}
+	l.sharedAt = now
+}
+
 // release sizes the stage's next job so that it ends a little before a fetch would stop by itself.
 func (l *Loop) release(j *job, result *source.Result, took time.Duration, err error) (failures int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.shareTime()
 	delete(l.claims, j)
 	p := &l.paces[j.stage]
 	if err != nil {
@@ -118,7 +148,10 @@ func (l *Loop) release(j *job, result *source.Result, took time.Duration, err er
 	}
 	p.failures = 0
 	blocks := float64(result.Through - j.query.Blocks.From + 1)
-	p.blocks, p.seconds = 0.9*p.blocks+blocks, 0.9*p.seconds+took.Seconds()
+	if p.finished++; p.finished == earlyJobs {
+		p.blocks, p.seconds = 0, 0
+	}
+	p.blocks, p.seconds = 0.9*p.blocks+blocks, 0.9*p.seconds+j.seconds
 	filled := max(float64(result.Len())/source.EnoughEvents, took.Seconds()/source.EnoughTime.Seconds(), 1.0/16)
 	// A job that a gap's end cut short says nothing against a larger one.
 	if size := uint64(max(0.95*blocks/filled, 1)); size > p.size || filled > 0.95 {

@@ -58,19 +58,29 @@ type Loop struct {
 	seen     store.Progress
 	problems map[string]problem
 	claims   map[*job]bool
+	sharedAt time.Time
 	paces    [stageCount]pace
 }
 
-// backfillers is 2 so that one range is fetched while another is stored.
-const backfillers = 2
+const (
+	// backfillers is 2 so that one range is fetched while another is stored.
+	backfillers = 2
+	// spareBackfillers speed up the searches, which do little but wait for small answers.
+	spareBackfillers = 4
+)
 
 // onDemandPoll is slow, since the head then only bounds the fills, and an idle index should cost few calls.
 const onDemandPoll = 10 * time.Second
 
+// DefaultPoll is the wait between looks at the head of a network that is read block by block.
+func DefaultPoll(n *chain.Network) time.Duration {
+	return min(max(n.BlockTime/3, 2*time.Second), 4*time.Second)
+}
+
 // New makes a loop that resumes from what the ledger holds.
 func New(ctx context.Context, o Options) (*Loop, error) {
 	l := &Loop{Options: o, wake: make(chan struct{}), problems: map[string]problem{}, claims: map[*job]bool{}}
-	l.poll = cmp.Or(o.Config.PollInterval, min(max(o.Network.BlockTime/3, 2*time.Second), 4*time.Second))
+	l.poll = cmp.Or(o.Config.PollInterval, DefaultPoll(o.Network))
 	if o.Network.Family != chain.Solana || o.Config.EveryBlock {
 		l.tokens = o.Network.Tokens
 	} else {
@@ -91,8 +101,8 @@ func (l *Loop) Run(ctx context.Context) {
 	follower, keeper := &follower{Loop: l}, &keeper{Loop: l}
 	wg.Go(func() { l.repeat(rpc.WithPriority(ctx, rpc.Head), "head", follower.step, false) })
 	wg.Go(func() { l.repeat(rpc.WithPriority(ctx, rpc.History), "upkeep", keeper.step, true) })
-	for range backfillers {
-		wg.Go(func() { l.repeat(ctx, "backfill", (&backfiller{Loop: l}).step, true) })
+	for i := range backfillers + spareBackfillers {
+		wg.Go(func() { l.repeat(ctx, "backfill", (&backfiller{Loop: l, spare: i >= backfillers}).step, true) })
 	}
 	wg.Wait()
 }

@@ -223,6 +223,18 @@ func TestATenBlockPlanIsCalledSlow(t *testing.T) {
 	r.await("the warning", func() bool { return r.progress().Reason == "SlowBackfill" })
 }
 
+func TestUnderACapTheTimeLeftIsKnownBeforeHistoryEnds(t *testing.T) {
+	r := newRig(t, devnet.Options{MaxResults: 3})
+	r.list(villain)
+	r.mine(4000)
+	r.config.RPC[0].RequestsPerSecond, r.config.PollInterval = 400, time.Second
+	r.start()
+	r.await("the time left", func() bool { return r.progress().Left != nil })
+	if p := r.progress(); len(p.Stages) != 3 || p.Stages[0].Missing < p.Stages[0].Blocks/2 {
+		t.Errorf("it came at %+v", p)
+	}
+}
+
 func TestOneRangeThatKeepsFailingIsReported(t *testing.T) {
 	r := newRig(t, devnet.Options{})
 	r.mine(50)

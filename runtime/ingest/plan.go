@@ -9,7 +9,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
-// stage is a kind of backfill. They run in this order.
+// stage is a kind of backfill.
 type stage int
 
 const (
@@ -18,6 +18,9 @@ const (
 	listedPayments
 	stageCount
 )
+
+// stageOrder leaves the older freeze log for last, since a verdict can read most tokens' frozen state live.
+var stageOrder = []stage{history, listedPayments, freezeLog}
 
 func (s stage) String() string { return [...]string{"history", "freeze_log", "listed_payments"}[s] }
 
@@ -65,6 +68,10 @@ type job struct {
 	stage stage
 	needs []need
 	query source.Query
+	// early marks a job that is there to show the stage's pace.
+	early bool
+	// seconds is its part of the time that it has run, which all jobs that run at once share.
+	seconds float64
 }
 
 // plan picks the newest blocks that are missing and that no other job has, for all the streams that lack them.

@@ -84,7 +84,7 @@ func (l *Loop) measure(s *store.State, p *store.Progress) (complete bool) {
 		shares += float64(missing.Len()) / float64(all.Len())
 		if pace := l.paces[st]; len(missing) > 0 {
 			complete, paced = false, paced && pace.blocks > 0
-			seconds += float64(missing.Len()) * pace.seconds / max(pace.blocks, 1) / backfillers
+			seconds += float64(missing.Len()) * pace.seconds / max(pace.blocks, 1)
 		}
 	}
 	p.Percent = 100 * (1 - shares/float64(max(len(p.Stages), 1)))

@@ -44,6 +44,8 @@ type budget struct {
 	limiter  *rate.Limiter // nil without a cap
 	waiting  [DeepSearch + 1]int
 	restEnds time.Time
+	// heldUntil is the end of the last wait that a call was put to.
+	heldUntil time.Time
 }
 
 // budgetTick is how long a call stands back for a more urgent one before it looks again.
@@ -66,6 +68,7 @@ func (b *budget) take(ctx context.Context, calls int) error {
 		if wait <= 0 {
 			wait = budgetTick
 		}
+		b.heldUntil = time.Now().Add(wait)
 		b.mu.Unlock()
 		alive := delay.Sleep(ctx, wait, nil)
 		b.mu.Lock()
@@ -86,6 +89,15 @@ func (b *budget) rest(d time.Duration) {
 	if ends := time.Now().Add(d); ends.After(b.restEnds) {
 		b.restEnds = ends
 	}
+}
+
+// pressedFor is how long after a wait an endpoint counts as having no calls to spare.
+const pressedFor = 2 * time.Second
+
+func (b *budget) pressed() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return min(time.Since(b.heldUntil), time.Since(b.restEnds)) < pressedFor
 }
 
 func (b *budget) restsUntil() time.Time {

@@ -104,7 +104,10 @@ func (e *Endpoint) note(err error) error {
 		return e.Fail(Refused, "unreadable answer: %v", err)
 	}
 	if failure.rest <= 0 && failure.Kind == Throttled {
-		failure.rest = delay.Backoff(250*time.Millisecond, 30*time.Second, int(e.throttles.Add(1)))
+		// Calls that were under way together are refused together, and count once.
+		if failure.rest = time.Until(e.budget.restsUntil()); failure.rest <= 0 {
+			failure.rest = delay.Backoff(250*time.Millisecond, 30*time.Second, int(e.throttles.Add(1)))
+		}
 	}
 	if failure.rest > 0 {
 		e.budget.rest(min(failure.rest, longestRest))

@@ -172,6 +172,11 @@ func (p *Pool) Head(ctx context.Context, atLeast uint64, read func(*Endpoint) (c
 	return *best, nil
 }
 
+// Pressed reports whether an endpoint's rate has just held up a call, so that more calls at once would gain nothing.
+func (p *Pool) Pressed() bool {
+	return slices.ContainsFunc(p.Endpoints, func(e *Endpoint) bool { return e.budget.pressed() })
+}
+
 // Usage is what an endpoint has been asked since the process started.
 type Usage struct {
 	Calls    [DeepSearch + 1]uint64

@@ -98,6 +98,25 @@ func TestRetryAfter(t *testing.T) {
 	}
 }
 
+func TestCallsRefusedTogetherRestTheEndpointOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPool(t, config.Endpoint{URL: "http://127.0.0.1"})
+		e := p.Endpoints[0]
+		for _, want := range []time.Duration{250 * time.Millisecond, 500 * time.Millisecond} {
+			for range 6 {
+				_ = e.note(&Error{Kind: Throttled})
+			}
+			if rest := time.Until(e.budget.restsUntil()); rest != want || !p.Pressed() {
+				t.Errorf("a rest of %v, want %v; pressed: %v", rest, want, p.Pressed())
+			}
+			time.Sleep(want)
+		}
+		if time.Sleep(pressedFor); p.Pressed() {
+			t.Error("it stays pressed")
+		}
+	})
+}
+
 func TestTheBudgetKeepsItsRate(t *testing.T) {
 	for _, c := range []struct{ perSecond, batch int }{{5, 1}, {5, 5}, {1000, 1}} {
 		synctest.Test(t, func(t *testing.T) {

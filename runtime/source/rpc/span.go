@@ -62,11 +62,23 @@ func (s *Span) Succeeded(blocks uint64, results int) {
 		next = 8 * blocks
 	}
 	if s.refused > 0 && next >= s.refused {
-		if next = (blocks + s.refused) / 2; next < blocks+blocks/16 {
+		next = (blocks + s.refused) / 2
+		if round := rounded(next); round > blocks && round < s.refused {
+			next = round // as providers' limits are
+		} else if next < blocks+blocks/16 {
 			return // too little gain to risk a call for
 		}
 	}
 	s.blocks = min(max(s.blocks, next), widestSpan)
+}
+
+// rounded gives the nearest number with one significant digit.
+func rounded(n uint64) uint64 {
+	unit := uint64(1)
+	for n/unit >= 10 {
+		unit *= 10
+	}
+	return (n + unit/2) / unit * unit
 }
 
 // Failed notes an error for so many blocks. If the node asked for that, or failed before, the size

@@ -27,6 +27,15 @@ func TestASpanWastesFewCallsOnALimit(t *testing.T) {
 	}
 }
 
+func TestASpanFindsARoundLimit(t *testing.T) {
+	for _, limit := range []uint64{1000, 2000, 3000, 5000, 10_000, 50_000, 100_000} {
+		s := new(Span)
+		if drive(s, 30, limit, TooLarge); s.Blocks() != limit {
+			t.Errorf("limit %d: %d blocks", limit, s.Blocks())
+		}
+	}
+}
+
 func TestASpanRecovers(t *testing.T) {
 	for name, c := range map[string]struct {
 		limit uint64
