@@ -22,8 +22,8 @@ const (
 type DB interface {
 	// Get calls read with a key's value, if there is one.
 	Get(key string, read func(value []byte) error) error
-	// Write sets all of the keys or none. A nil value deletes its key.
-	Write(values map[string][]byte, durably bool) error
+	// Write sets the keys and then deletes the spans, all or none. A nil value deletes its key.
+	Write(values map[string][]byte, cleared []Span, durably bool) error
 	// Scan visits the values of a span, until visit returns false.
 	Scan(span Span, visit func(key string, value []byte) bool) error
 	Checkpoint(into string) error
@@ -89,14 +89,17 @@ func (s *Store) WriteSoon(changes Changes) error { return s.write(changes, false
 
 func (s *Store) write(changes Changes, durably bool) (err error) {
 	values := make(map[string][]byte, len(changes))
+	var cleared []Span
 	for key, value := range changes {
-		if value == nil {
+		if end, isSpan := value.(until); isSpan {
+			cleared = append(cleared, Span{From: key, End: string(end)})
+		} else if value == nil {
 			values[key] = nil
 		} else if values[key], err = json.Marshal(value); err != nil {
 			return err
 		}
 	}
-	return s.db.Write(values, durably)
+	return s.db.Write(values, cleared, durably)
 }
 
 // Span is the keys from one up to, but without, another.

@@ -41,7 +41,7 @@ func (d database) Get(key string, read func([]byte) error) error {
 	return errors.Join(read(value), closer.Close())
 }
 
-func (d database) Write(values map[string][]byte, durably bool) (err error) {
+func (d database) Write(values map[string][]byte, cleared []tenant.Span, durably bool) (err error) {
 	batch := d.db.NewBatch()
 	defer func() { _ = batch.Close() }()
 	for key, value := range values {
@@ -51,6 +51,11 @@ func (d database) Write(values map[string][]byte, durably bool) (err error) {
 			err = batch.Set([]byte(key), value, nil)
 		}
 		if err != nil {
+			return err
+		}
+	}
+	for _, span := range cleared {
+		if err := batch.DeleteRange([]byte(span.From), []byte(span.End), nil); err != nil {
 			return err
 		}
 	}
