@@ -71,7 +71,8 @@ func (n *Network) Exposure(request context.Context, address chain.Address) (*Exp
 		}
 		defer e.close()
 		x = &Exposure{Network: n, Subject: e.roots.party(address), Hops: MaxHops}
-		t := &tracer{evidence: e, subject: address, middlemen: map[chain.Address]*middleman{}}
+		t := &tracer{evidence: e, subject: address, rowSpace: rowSpaces.Get().(*rowSpace)}
+		defer t.release()
 		if err := t.trace(ctx, x); outOfBudget(request, err) {
 			e.lacks(TimeBudget)
 		} else if err != nil {
@@ -126,6 +127,7 @@ func (t *tracer) trace(ctx context.Context, x *Exposure) error {
 	if err != nil {
 		return err
 	}
+	t.middlemen = make(map[chain.Address]*middleman, len(rows))
 	err = t.load(ctx, rows)
 	t.tally(x, slices.DeleteFunc(t.taint(rows, MaxHops), func(in inflow) bool { return in.via == nil }), &x.Indirect)
 	return err

@@ -179,7 +179,9 @@ func (t *tracer) loadSketches(ctx context.Context, c *contacts, suspects []suspe
 		sketches := make([][]chain.Transfer, len(group))
 		q.Addresses = group
 		if err := t.view.Links(ctx, q, func(i int, links []store.Link, _ bool) {
-			sketches[i], wanted = t.sketch(links, sources[group[i]], wanted)
+			before := len(wanted)
+			t.scratch, wanted = t.sketch(t.scratch[:0], wanted, links, sources[group[i]])
+			sketches[i] = append(t.room(len(t.scratch)+len(wanted)-before), t.scratch...)
 		}); err != nil {
 			return err
 		}
@@ -199,16 +201,15 @@ func (t *tracer) loadSketches(ctx context.Context, c *contacts, suspects []suspe
 	})
 }
 
-// sketch gives stand-ins, oldest first, for the inflows whose rows are not needed, and adds the others to wanted.
+// sketch adds stand-ins, oldest first, for the inflows whose rows are not needed, and adds the others to wanted.
 // Those are all of a block in which a source may have paid, or the address did: there the order counts.
-func (t *tracer) sketch(links []store.Link, sources []store.Peer, wanted []store.Link) ([]chain.Transfer, []store.Link) {
+func (t *tracer) sketch(sketches []chain.Transfer, wanted, links []store.Link, sources []store.Peer) ([]chain.Transfer, []store.Link) {
 	slices.SortFunc(links, func(a, b store.Link) int {
 		if a.Block != b.Block {
 			return cmp.Compare(a.Block, b.Block)
 		}
 		return cmp.Or(cmp.Compare(a.Token, b.Token), a.Amount.Cmp(&b.Amount))
 	})
-	var sketches []chain.Transfer
 	// Inflows between two blocks that count are consumed together, so one stand-in does for those of one token.
 	open := false
 	for len(links) > 0 {

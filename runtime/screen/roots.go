@@ -84,7 +84,7 @@ func (r *roots) party(address chain.Address) Party {
 	}
 	if r.labels != nil {
 		if label, ok := r.labels.Lookup(r.family, address); ok {
-			p.Label = &label
+			p.Label = new(label) // a copy, so that only a hit allocates
 		}
 	}
 	return p

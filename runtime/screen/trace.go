@@ -2,6 +2,7 @@ package screen
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 )
@@ -25,6 +26,29 @@ type tracer struct {
 	stoppedAt []Party
 	// fillAll is set where the roots are not all filled, so that the last hop has to be read from the other side.
 	fillAll bool
+	*rowSpace
+}
+
+// rowSpace holds a verdict's stand-ins. It is used again, since a flood's garbage would slow every tenant.
+type rowSpace struct {
+	scratch, slab []chain.Transfer
+}
+
+var rowSpaces = sync.Pool{New: func() any { return new(rowSpace) }}
+
+// room gives an empty slice of that capacity, which lasts until the space is released.
+func (s *rowSpace) room(size int) []chain.Transfer {
+	if len(s.slab)+size > cap(s.slab) {
+		s.slab = make([]chain.Transfer, 0, max(size, min(2*cap(s.slab), 16<<10), 64))
+	}
+	start := len(s.slab)
+	s.slab = s.slab[:start+size]
+	return s.slab[start : start : start+size]
+}
+
+func (s *rowSpace) release() {
+	s.slab = s.slab[:0]
+	rowSpaces.Put(s)
 }
 
 // middleman is an address between the subject and a root.

@@ -29,6 +29,7 @@ type scratch struct {
 	candidates []candidate
 	places     map[store.Peer]int32
 	links      []store.Link
+	sums       []chain.Sum
 }
 
 var scratches = sync.Pool{New: func() any { return &scratch{places: map[store.Peer]int32{}} }}
@@ -176,12 +177,12 @@ func (w *walker) share(node *Node, links []store.Link) {
 		}
 		return cmp.Compare(order(&a), order(&b))
 	})
-	sums := make([]chain.Sum, len(w.Tokens))
+	w.sums = append(w.sums[:0], make([]chain.Sum, len(w.Tokens))...)
 	for i := range links {
-		sums[links[i].Token].Add(&links[i].Amount)
+		w.sums[links[i].Token].Add(&links[i].Amount)
 	}
 	var total float64
-	for i, sum := range sums {
+	for i, sum := range w.sums {
 		total += w.Tokens[i].Units(sum)
 	}
 	self := w.view.Peer(&node.Address)

@@ -2,6 +2,7 @@ package pebble
 
 import (
 	"flag"
+	"fmt"
 	"math"
 	"os"
 	"reflect"
@@ -49,10 +50,10 @@ func sample(id int64, family chain.Family) (*chain.Network, *chain.Events, *stor
 	}
 }
 
-func TestLedgersOfFormat1StillOpen(t *testing.T) {
-	const kept = "testdata/format1"
+func TestLedgersOfEachFormatStillOpen(t *testing.T) {
 	families := map[int64]chain.Family{1: chain.EVM, -1: chain.Solana}
 	if *writeFormat {
+		kept := fmt.Sprint("testdata/format", formatVersion)
 		must(t, os.RemoveAll(kept))
 		s := New(Options{Dir: kept})
 		for id, family := range families {
@@ -68,7 +69,13 @@ func TestLedgersOfFormat1StillOpen(t *testing.T) {
 		}
 		must(t, s.Close())
 	}
+	for version := 1; version <= formatVersion; version++ {
+		openKept(t, fmt.Sprint("testdata/format", version), families)
+	}
+}
 
+func openKept(t *testing.T, kept string, families map[int64]chain.Family) {
+	t.Helper()
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS(kept)))
 	s := New(Options{Dir: dir})
@@ -116,6 +123,10 @@ func expectSample(t *testing.T, l store.Ledger, id int64, family chain.Family) {
 	volume.All = volume.Organic
 	volume.All.Join(&volume.Burned)
 	expect([]store.Volume{volume})(view.Volumes(ctx, 0))
+	must(t, view.Links(ctx, store.LinkQuery{Addresses: []chain.Address{rows[0].To}, Sides: store.Received, Blocks: all, Tokens: network.Tokens, Limit: 100},
+		func(_ int, links []store.Link, _ bool) {
+			expect([]any{15, view.Peer(&rows[0].From)})([]any{len(links), links[0].Peer}, nil)
+		}))
 	total := store.Total{Token: rows[0].Token, Out: volume.All.Sum, CountOut: 16, First: 1000, Last: 1003}
 	expect([][]store.Total{{total}})(view.Totals(ctx, []chain.Address{rows[0].From}, 0))
 }
