@@ -130,7 +130,9 @@ func TestWatchlistsFollowAnInstanceAndMissNoBlock(t *testing.T) {
 	pay(private, 1)
 	first := alerts(private, 1).Items[0]
 
-	// The shared index is a block ahead, and has passed it before it has the rule.
+	// The shared index is a block ahead, and has passed it before it has the rule. It does that only if it has a tenant.
+	w.apply(instanceKind, "other", ref)
+	w.expectRules(shared, w.startFront("other"), 0)
 	pay(shared, 1)
 	pay(shared, 2)
 	private.released.Store(true)

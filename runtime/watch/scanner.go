@@ -44,8 +44,11 @@ func (s *scanner) step(ctx context.Context) error {
 	}
 	if mark == nil {
 		// What was final before the first look is history, but for what a rule made meanwhile is owed.
+		s.matching.RLock() // an import sees the mark, or the mark its rules
 		mark = new(s.firstMark(state))
-		if err := s.store.Write(tenant.Changes{markKey(s.network.ID): *mark}); err != nil {
+		err := s.store.Write(tenant.Changes{markKey(s.network.ID): *mark})
+		s.matching.RUnlock()
+		if err != nil {
 			return err
 		}
 	}
