@@ -58,10 +58,12 @@ demo: ## Start a scanner on a simulated chain, and call it through each protocol
 demo-down: ## Remove the demo
 	hack/demo/demo.sh down
 
-bench: ## Measure the backfill and the reads; SHOVEL=/path/to/shovel adds the peer
+bench: ## Print the table of speed targets; SHOVEL=/path/to/shovel and ENVIO=1 (needs root) add the indexers
 	hack/build.sh binaries scanner
-	$(if $(SHOVEL),hack/tools.sh postgres)
-	go run ./test/bench -scanner $(CURDIR)/bin/scanner $(if $(SHOVEL),-shovel $(abspath $(SHOVEL)) -postgres "$$(dirname "$$(realpath $(TOOLS)/postgres)")") $(BENCHFLAGS)
+	hack/tools.sh postgres $(if $(ENVIO),envio)
+	go build -o bin/bench ./test/bench
+	PATH="$(TOOLS):$$PATH" $(if $(ENVIO),unshare --net sh -c 'ip link set lo up && exec "$$@"' -) bin/bench -scanner $(CURDIR)/bin/scanner \
+		-postgres "$$(dirname "$$(realpath $(TOOLS)/postgres)")" $(if $(SHOVEL),-shovel $(abspath $(SHOVEL))) $(if $(ENVIO),-envio $(TOOLS)/envio) $(BENCHFLAGS)
 
 bench-fleet: ## Measure the operator with 500 and 5,000 instances on a real API server; SIZES picks others
 	hack/bench-fleet.sh $(BENCHFLAGS)

@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,43 +12,36 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/watch"
 	"github.com/scanner-operator/scanner-operator/test/bench/internal/sim"
-)
-
-const (
-	serviceKey   = "bench-service-key-bench-service-key"
-	withWatching = `  watchlists: {maxRules: 1000000}
-  serviceKeys: [{name: bench, secretKeyRef: {name: keys, key: bench}, perMinute: 1000000000}]
----
-{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {bench: ` + serviceKey + `}}
-`
+	"github.com/scanner-operator/scanner-operator/test/bench/internal/target"
 )
 
 // watched is what it took to follow a chain's blocks, until the last alert was stored.
 type watched struct {
-	name              string
 	synced, wall, cpu float64
 	alerts            int
 }
 
 // measureRules follows the same blocks with no rules, with rules on idle addresses, and with rules on the chain's own.
-func measureRules(ctx context.Context, o options) (results []watched, err error) {
+func (b *bench) measureRules(ctx context.Context) ([]target.Row, error) {
+	heading("Rules", "Alerts", "Seconds until synced", "Until the last alert", "CPU seconds", "Synced / none", "Last alert / none")
+	var none float64
 	for _, c := range []struct {
 		name      string
 		rules     int
 		firstRank uint64
-	}{{"none", 0, 0}, {fmt.Sprint(o.rules, " on idle addresses"), o.rules, sim.Population}, {fmt.Sprint(o.rules, " on active addresses"), o.rules, sim.Population / 2}} {
-		s, err := newScanner(o.scanner, o.dir, o.workload.Sized(o.sizes[len(o.sizes)-1]), "50ms", withWatching)
+	}{{"none", 0, 0}, {fmt.Sprint(b.rules, " on idle addresses"), b.rules, sim.Population}, {fmt.Sprint(b.rules, " on active addresses"), b.rules, sim.Population / 2}} {
+		s, err := newScanner(b.scanner, b.dir, b.workload.Sized(b.medium), "50ms")
 		if err != nil {
 			return nil, err
 		}
-		result, err := s.follow(ctx, c.rules, c.firstRank)
+		w, err := s.follow(ctx, c.rules, c.firstRank)
 		if s.close(); err != nil {
 			return nil, err
 		}
-		result.name = c.name
-		results = append(results, result)
+		none = cmp.Or(none, w.wall)
+		row(c.name, w.alerts, w.synced, w.wall, w.cpu, w.synced/none, w.wall/none)
 	}
-	return results, nil
+	return nil, nil
 }
 
 func (s *scanner) follow(ctx context.Context, rules int, firstRank uint64) (w watched, err error) {
@@ -56,12 +49,11 @@ func (s *scanner) follow(ctx context.Context, rules int, firstRank uint64) (w wa
 	if err := s.serve(ctx); err != nil {
 		return w, err
 	}
-	key := http.Header{"Authorization": {"Bearer " + serviceKey}}
 	var group errgroup.Group
 	group.SetLimit(2)
 	add := func(rank uint64) {
 		group.Go(func() error {
-			_, err := send(ctx, s.url+"/v1/watchlists", `{"address":"`+chain.EVM.Format(s.node.Address(rank))+`"}`, key)
+			_, err := send(ctx, s.url+"/v1/watchlists", `{"address":"`+chain.EVM.Format(s.node.Address(rank))+`"}`, withKey)
 			return err
 		})
 	}
@@ -80,12 +72,8 @@ func (s *scanner) follow(ctx context.Context, rules int, firstRank uint64) (w wa
 	started, before := time.Now(), s.CPU()
 	s.node.Hidden.Store(0)
 	err = s.Await(ctx, func() bool {
-		var status struct {
-			Synced       bool
-			IndexedBlock uint64 `json:"indexed_block"`
-		}
 		if w.synced == 0 {
-			if s.get(ctx, "/v1/sync", &status) != nil || !status.Synced || status.IndexedBlock < s.node.LastBlock() {
+			if status := s.status(ctx); !status.Synced || status.IndexedBlock < s.node.LastBlock() {
 				return false
 			}
 			w.synced = time.Since(started).Seconds()
@@ -94,7 +82,7 @@ func (s *scanner) follow(ctx context.Context, rules int, firstRank uint64) (w wa
 			return true
 		}
 		var page struct{ Items []watch.Alert }
-		body, err := send(ctx, s.url+"/v1/alerts?limit=1", "", key)
+		body, err := send(ctx, s.url+"/v1/alerts?limit=1", "", withKey)
 		if err != nil || json.Unmarshal(body, &page) != nil || len(page.Items) == 0 {
 			return false
 		}

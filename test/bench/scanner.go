@@ -21,26 +21,15 @@ import (
 	"github.com/scanner-operator/scanner-operator/test/bench/internal/sim"
 )
 
-// backfill is what one indexer took to load a workload.
-type backfill struct {
-	transfers          int
-	wall, cpu, peakMiB float64
-	// owed is the CPU of compacting the whole store afterwards. It is part of cpu.
-	owed         float64
-	calls, bytes int64
-}
-
-func (b backfill) perSecond() float64    { return float64(b.transfers) / b.wall }
-func (b backfill) perCPUSecond() float64 { return float64(b.transfers) / b.cpu }
-func (b backfill) bytesEach() float64    { return float64(b.bytes) / float64(b.transfers) }
-
-// scanner is `scanner serve` on a workload.
+// scanner is `scanner serve` on a workload. Its Process is nil while it is stopped.
 type scanner struct {
 	*sim.Process
 	node     *sim.Node
 	upstream *httptest.Server
 	program  string
 	dir, url string
+	// loaded is what its backfill took.
+	loaded backfill
 }
 
 const manifest = `apiVersion: scanner-operator.io/v1alpha1
@@ -51,40 +40,81 @@ spec:
     - {name: ethereum, tokens: [USDT], startBlock: %d, staleAfter: 1000d, pollInterval: %s, rpc: [{url: %q}]}
   sanctions: {urls: ["%[3]s/list.txt"]}
   rateLimits: {publicPerMinute: 1000000000, burst: 1000000}
+  watchlists: {maxRules: 1000000}
+  serviceKeys: [{name: bench, secretKeyRef: {name: keys, key: bench}, perMinute: 1000000000}]
+---
+{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {bench: ` + serviceKey + `}}
 `
 
-func newScanner(program, parent string, w sim.Workload, poll, more string) (*scanner, error) {
+const serviceKey = "bench-service-key-bench-service-key"
+
+var withKey = http.Header{"Authorization": {"Bearer " + serviceKey}}
+
+func newScanner(program, parent string, w sim.Workload, poll string) (*scanner, error) {
 	dir, err := os.MkdirTemp(parent, "scanner")
 	if err != nil {
 		return nil, err
 	}
 	s := &scanner{node: &sim.Node{Workload: w}, program: program, dir: dir}
 	s.upstream = httptest.NewServer(s.node)
-	return s, os.WriteFile(filepath.Join(dir, "instance.yaml"), fmt.Appendf(nil, manifest+more, sim.FirstBlock, poll, s.upstream.URL), 0o600)
+	return s, os.WriteFile(filepath.Join(dir, "instance.yaml"), fmt.Appendf(nil, manifest, sim.FirstBlock, poll, s.upstream.URL), 0o600)
+}
+
+func (s *scanner) stop() {
+	if s.Process != nil {
+		s.Stop()
+		s.Process = nil
+	}
 }
 
 func (s *scanner) close() {
-	if s.Process != nil {
-		s.Stop()
-	}
+	s.stop()
 	s.upstream.Close()
 	_ = os.RemoveAll(s.dir)
 }
 
-// serve starts the scanner, and waits until it is synced.
-func (s *scanner) serve(ctx context.Context) error {
+func (s *scanner) start(ctx context.Context) error {
 	address, err := sim.FreeAddress(ctx)
 	if err != nil {
 		return err
 	}
-	s.url = "http://" + address
-	if s.Process, err = sim.Start(ctx, s.dir, nil, s.program, "serve", "-f", "instance.yaml", "--listen", address, "--data-dir", "data"); err != nil {
+	process, err := sim.Start(ctx, s.dir, nil, s.program, "serve", "-f", "instance.yaml", "--listen", address, "--data-dir", "data")
+	if err == nil {
+		s.Process, s.url = process, "http://"+address
+	}
+	return err
+}
+
+type syncStatus struct {
+	Synced       bool
+	IndexedBlock uint64 `json:"indexed_block"`
+}
+
+// status is the zero value while the scanner does not answer.
+func (s *scanner) status(ctx context.Context) (status syncStatus) {
+	_ = s.get(ctx, "/v1/sync", &status)
+	return status
+}
+
+// serve starts the scanner, and waits until it is synced.
+func (s *scanner) serve(ctx context.Context) error {
+	if err := s.start(ctx); err != nil {
 		return err
 	}
-	return s.Await(ctx, func() bool {
-		var status struct{ Synced bool }
-		return s.get(ctx, "/v1/sync", &status) == nil && status.Synced
-	})
+	return s.Await(ctx, func() bool { return s.status(ctx).Synced })
+}
+
+// load gives a new scanner that has made its backfill, and is stopped.
+func (b *bench) load(ctx context.Context, transfers int) (*scanner, error) {
+	s, err := newScanner(b.scanner, b.dir, b.workload.Sized(transfers), "4s")
+	if err != nil {
+		return nil, err
+	}
+	if s.loaded, err = s.load(ctx); err != nil {
+		s.close()
+		return nil, fmt.Errorf("%s transfers: %w", size(transfers), err)
+	}
+	return s, nil
 }
 
 // load measures a backfill, checks its rows, and leaves the scanner stopped.
@@ -97,18 +127,19 @@ func (s *scanner) load(ctx context.Context) (b backfill, err error) {
 	if err := s.checkRows(ctx); err != nil {
 		return b, err
 	}
-	s.Stop()
-	b.cpu = (s.Cmd.ProcessState.UserTime() + s.Cmd.ProcessState.SystemTime()).Seconds()
+	cmd := s.Cmd
+	s.stop()
+	b.cpu = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	b.bytes, err = sim.SizeOf(filepath.Join(s.dir, "data"))
 	return b, err
 }
 
-// compact adds to a backfill what merging all of its tables costs.
-func (s *scanner) compact(ctx context.Context, b *backfill) error {
-	clone := filepath.Join(s.dir, "clone")
+// compacted adds to the backfill what merging all of its tables costs. That is done on a copy, so that reads meet the store as it was left.
+func (s *scanner) compacted(ctx context.Context) (backfill, error) {
+	b, clone := s.loaded, filepath.Join(s.dir, "clone")
 	defer func() { _ = os.RemoveAll(clone) }()
 	if err := os.CopyFS(clone, os.DirFS(filepath.Join(s.dir, "data", "ledger"))); err != nil {
-		return err
+		return b, err
 	}
 	before := ownCPU()
 	ledgers := pebble.New(pebble.Options{Dir: clone, CacheBytes: 8 << 20})
@@ -119,7 +150,7 @@ func (s *scanner) compact(ctx context.Context, b *backfill) error {
 	err = errors.Join(err, ledgers.Close())
 	b.owed = ownCPU() - before
 	b.cpu += b.owed
-	return err
+	return b, err
 }
 
 func ownCPU() float64 {
@@ -149,13 +180,6 @@ func (s *scanner) checkRows(ctx context.Context) error {
 	return check(s.node.Workload, "the scanner", rows, millionths.RatString())
 }
 
-func check(w sim.Workload, who string, rows int, sum string) error {
-	if want := w.Total().String(); rows != w.Transfers || sum != want {
-		return fmt.Errorf("%s holds %d rows that sum to %s, and the chain %d that sum to %s", who, rows, sum, w.Transfers, want)
-	}
-	return nil
-}
-
 func (s *scanner) get(ctx context.Context, path string, into any) error {
 	body, err := send(ctx, s.url+path, "", nil)
 	if err != nil {
@@ -170,6 +194,13 @@ func send(ctx context.Context, url, body string, header http.Header) ([]byte, er
 	if body != "" {
 		method = http.MethodPost
 	}
+	return sendAs(ctx, method, url, body, header)
+}
+
+// errNotNow is a refusal that asks the client to come back.
+var errNotNow = errors.New("not now")
+
+func sendAs(ctx context.Context, method, url, body string, header http.Header) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -181,8 +212,14 @@ func send(ctx context.Context, url, body string, header http.Header) ([]byte, er
 		return nil, err
 	}
 	answer, err := io.ReadAll(response.Body)
-	if err = errors.Join(err, response.Body.Close()); err == nil && response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated {
-		err = fmt.Errorf("%s: %s: %.300s", url, response.Status, answer)
+	if err = errors.Join(err, response.Body.Close()); err != nil {
+		return nil, err
 	}
-	return answer, err
+	switch response.StatusCode {
+	case http.StatusOK, http.StatusCreated:
+		return answer, nil
+	case http.StatusAccepted, http.StatusServiceUnavailable:
+		return nil, fmt.Errorf("%s: %w: %.300s", url, errNotNow, answer)
+	}
+	return nil, fmt.Errorf("%s: %s: %.300s", url, response.Status, answer)
 }
