@@ -96,26 +96,3 @@ func head(e *jx.Encoder, id json.RawMessage) {
 		e.Raw(id)
 	}
 }
-
-// Object is a JSON object with its members still encoded. Unlike a struct's, its names match in case.
-type Object map[string]json.RawMessage
-
-// ParseObject takes an absent or null value for an empty object, and reports false for any other type.
-func ParseObject(value json.RawMessage) (Object, bool) {
-	var object Object
-	ok := len(value) == 0 || json.Unmarshal(value, &object) == nil
-	return object, ok
-}
-
-// ParseString takes an absent or null value for an empty string, and reports false for any other type.
-func ParseString(value json.RawMessage) (string, bool) {
-	var text string
-	ok := len(value) == 0 || json.Unmarshal(value, &text) == nil
-	return text, ok
-}
-
-// Has reports whether the member is there and is not null.
-func (o Object) Has(name string) bool { return len(o[name]) > 0 && string(o[name]) != "null" }
-
-// String is ParseString of a member.
-func (o Object) String(name string) (string, bool) { return ParseString(o[name]) }
