@@ -78,6 +78,7 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler)
 		Handler: closeAfter(ctx, handler), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
 	}
+	listener = gatherWrites(server, listener)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
