@@ -36,6 +36,8 @@ type Answer struct {
 	NoStore bool
 	// RetryAfter is in seconds, and comes with status 202.
 	RetryAfter int
+
+	buffer *[]byte
 }
 
 // Caller runs operations for one tenant: in this process, or at the index.

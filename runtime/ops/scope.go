@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
@@ -57,7 +56,7 @@ func (s *Scope) Call(ctx context.Context, call Call) (Answer, error) {
 	}
 	answer.NoStore = answer.NoStore || op.Keyed
 	fair.Pause(ctx)
-	answer.Body, err = json.Marshal(result)
+	err = answer.encode(result)
 	return answer, err
 }
 

@@ -55,12 +55,16 @@ func finalityOf(block, lastFinal uint64) string {
 
 func renderTransfers(n *screen.Network, lastFinal uint64, rows []chain.Transfer) []Transfer {
 	items := make([]Transfer, len(rows))
+	contracts := map[*chain.Token]string{}
 	for i := range rows {
 		t := &rows[i]
 		token := n.TokenAt(t.Token)
+		if contracts[token] == "" {
+			contracts[token] = n.Family.Format(t.Token)
+		}
 		items[i] = Transfer{
 			TxHash: n.Family.FormatTx(t.Tx), LogIndex: t.Index, BlockNumber: t.Block, BlockTime: utc(t.Time),
-			Payer: n.Family.Format(t.From), Recipient: n.Family.Format(t.To), Token: n.Family.Format(t.Token),
+			Payer: n.Family.Format(t.From), Recipient: n.Family.Format(t.To), Token: contracts[token],
 			Amount: Amount{t.Amount.Dec(), token.Decimals, token.Symbol}, Kind: t.Kind.String(), Finality: finalityOf(t.Block, lastFinal),
 		}
 		if token.Dollar() {

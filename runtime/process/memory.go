@@ -37,6 +37,7 @@ func shedWhenIdle(ctx context.Context) {
 	for atTick, atShed := allocated(), uint64(0); ; {
 		now := allocated()
 		if now-atTick < idleBytes && now-atShed > worthShedding {
+			runtime.GC() // what a sync.Pool holds outlasts one collection
 			debug.FreeOSMemory()
 			now = allocated()
 			atShed = now

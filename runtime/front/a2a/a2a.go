@@ -15,6 +15,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/front/reply"
 	"github.com/scanner-operator/scanner-operator/runtime/front/rpc"
 	"github.com/scanner-operator/scanner-operator/runtime/front/site"
+	"github.com/scanner-operator/scanner-operator/runtime/ops"
 )
 
 // result writes the value of a response's result.
@@ -24,6 +25,8 @@ type result = func(e *jx.Encoder)
 type call struct {
 	requestID string
 	params    json.RawMessage
+	// answer is where a skill's answer stays until it is written.
+	answer *ops.Answer
 }
 
 type handler struct {
@@ -60,8 +63,10 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var value result
+	var answer ops.Answer
+	defer answer.Release()
 	if fail == nil {
-		value, fail = h.dispatch(w, r, req)
+		value, fail = h.dispatch(w, r, req, &answer)
 	}
 	switch {
 	case fail == nil:
@@ -95,8 +100,8 @@ func isJSON(contentType string) bool {
 	return contentType == "" || mediaType == reply.JSONType || strings.HasSuffix(mediaType, "+json")
 }
 
-func (h *handler) dispatch(w http.ResponseWriter, r *http.Request, req rpc.Request) (result, *failure) {
-	c := call{requestID: reply.RequestID(w), params: req.Params}
+func (h *handler) dispatch(w http.ResponseWriter, r *http.Request, req rpc.Request, answer *ops.Answer) (result, *failure) {
+	c := call{requestID: reply.RequestID(w), params: req.Params, answer: answer}
 	if skill, ok := h.skills[req.Method]; ok {
 		w.Header().Set("A2A-Extensions", site.SkillMethodsURI)
 		body, fail := h.run(r.Context(), c, skill, asMethod)
@@ -120,11 +125,10 @@ func (h *handler) run(ctx context.Context, c call, skill *site.Operation, via fo
 	if refusal != nil {
 		return nil, via.translate(refusal, skill.Name)
 	}
-	answer, refusal := h.invoker.Call(ctx, c.requestID, skillCall)
-	if refusal != nil {
+	if *c.answer, refusal = h.invoker.Call(ctx, c.requestID, skillCall); refusal != nil {
 		return nil, via.translate(refusal, skill.Name)
 	}
-	return answer.Body, nil
+	return c.answer.Body, nil
 }
 
 func (h *handler) skillList() string { return strings.Join(h.site.SkillIDs(), ", ") }

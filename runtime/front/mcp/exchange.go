@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
+	"slices"
 
 	"github.com/go-faster/jx"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -31,7 +32,7 @@ type exchange struct {
 	initialized bool
 	// overHTTP is a refusal that replaces the whole response.
 	overHTTP *ops.Error
-	answer   []byte
+	answer   ops.Answer
 	// marker is random, so that nothing which a client has echoed can equal it.
 	marker string
 }
@@ -51,10 +52,10 @@ func (x *exchange) Write(p []byte) (int, error) { return x.written.Write(p) }
 func (x *exchange) Flush() {}
 
 // hold keeps a tool's answer, and returns the result that stands for it.
-func (x *exchange) hold(answer []byte) *sdk.CallToolResult {
+func (x *exchange) hold(answer ops.Answer) *sdk.CallToolResult {
 	// An event is one line, and in JSON a raw line break can only be white space.
-	if bytes.IndexByte(answer, '\n') >= 0 {
-		answer = bytes.ReplaceAll(answer, []byte("\n"), nil)
+	if bytes.IndexByte(answer.Body, '\n') >= 0 {
+		answer.Body = bytes.ReplaceAll(answer.Body, []byte("\n"), nil)
 	}
 	x.answer, x.marker = answer, rand.Text()
 	return &sdk.CallToolResult{
@@ -72,7 +73,9 @@ func (x *exchange) finish() {
 	}
 	out := jx.GetWriter()
 	defer jx.PutWriter(out)
+	out.Buf = slices.Grow(out.Buf, x.written.Len()+3*len(x.answer.Body))
 	x.splice(out)
+	x.answer.Release()
 	reply.Bytes(w, cmp.Or(x.status, http.StatusOK), w.Header().Get("Content-Type"), out.Buf)
 }
 
@@ -86,11 +89,30 @@ func (x *exchange) splice(out *jx.Writer) {
 		out.Raw(before)
 		var asText bool
 		if rest, asText = bytes.CutPrefix(after, []byte(`t"`)); asText {
-			out.ByteStr(x.answer)
+			out.Buf = appendQuoted(out.Buf, x.answer.Body)
 		} else {
 			rest = bytes.TrimPrefix(after, []byte(`o"`))
-			out.Raw(x.answer)
+			out.Raw(x.answer.Body)
 		}
 	}
 	out.Raw(rest)
+}
+
+// escapes is 1 for the bytes that take a backslash.
+var escapes = [256]uint8{'"': 1, '\\': 1}
+
+// appendQuoted writes JSON as a JSON string. A general encoder branches at every quote, and takes several times as long.
+func appendQuoted(out, value []byte) []byte {
+	n := len(out)
+	out = slices.Grow(out, 2*len(value)+2)
+	out = out[:cap(out)]
+	out[n] = '"'
+	n++
+	for _, c := range value {
+		out[n] = '\\'
+		n += int(escapes[c])
+		out[n] = max(c, ' ') // a control character can only be white space
+		n++
+	}
+	return append(out[:n], '"')
 }

@@ -102,7 +102,7 @@ func callTool(x *exchange, invoker *invoke.Invoker, skill *site.Operation, argum
 	}
 	answer, refusal := invoker.Call(x.ctx, reply.RequestID(x), call)
 	if refusal == nil {
-		return x.hold(answer.Body)
+		return x.hold(answer)
 	}
 	if invoke.KeepsStatus(refusal) {
 		x.overHTTP = refusal

@@ -79,6 +79,7 @@ func (rt *route) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case refusal == nil:
 		rt.write(w, r, answer)
+		answer.Release()
 	case refusal.Code == ops.Timeout && !refusal.Busy && rt.op.Writes:
 		reply.Error(w, ops.Refuse(ops.Timeout, "the request did not finish in time, and may have been applied; check before you repeat it"))
 	default:

@@ -35,6 +35,7 @@ func Serve(w http.ResponseWriter, r *http.Request, caller ops.Caller) {
 		Refuse(w, ops.AsError(err))
 		return
 	}
+	defer answer.Release()
 	if answer.NoStore {
 		w.Header().Set("Cache-Control", "no-store")
 	}
@@ -56,16 +57,20 @@ func Refuse(w http.ResponseWriter, refusal *ops.Error) {
 
 // Client is the front's end, and an ops.Caller.
 type Client struct {
-	url, authorization string
-	http               *http.Client
+	url    string
+	header http.Header
+	// reads is for the reads that have no body, and transport for all else.
+	reads     *lines
+	transport *http.Transport
 }
 
 // NewClient makes a client of the index at a base URL.
 func NewClient(url, credential string) *Client {
 	// A Pod that is gone may not even refuse the connection, so the wait is short enough to try again.
 	dialer := &net.Dialer{Timeout: time.Second}
-	transport := &http.Transport{DialContext: dialer.DialContext, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true}
-	return &Client{url: url, authorization: "Bearer " + credential, http: &http.Client{Transport: transport}}
+	transport := &http.Transport{DialContext: dialer.DialContext, MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: idleTimeout, DisableCompression: true}
+	header := http.Header{"Authorization": {"Bearer " + credential}}
+	return &Client{url: url, header: header, reads: newLines(dialer, url+link.CallPath, header), transport: transport}
 }
 
 const retryWait = 100 * time.Millisecond
@@ -77,9 +82,13 @@ func (c *Client) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
 	if err != nil {
 		return ops.Answer{}, err
 	}
+	post := c.reads.post
+	if len(call.Body) > 0 || writes(call) {
+		post = c.post
+	}
 	for attempt := 0; ; attempt++ {
-		answer, err := c.send(ctx, http.MethodPost, link.CallPath, body)
-		if _, answered := errors.AsType[*ops.Error](err); err == nil || answered || (ctx.Err() != nil && attempt == 0) {
+		answer, err := post(ctx, body)
+		if !broke(err) || (ctx.Err() != nil && attempt == 0) {
 			return answer, err
 		}
 		if dial, _ := errors.AsType[*net.OpError](err); (dial == nil || dial.Op != "dial") && writes(call) {
@@ -91,6 +100,10 @@ func (c *Client) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
 		case <-time.After(retryWait):
 		}
 	}
+}
+
+func (c *Client) post(ctx context.Context, body []byte) (ops.Answer, error) {
+	return c.send(ctx, http.MethodPost, link.CallPath, body)
 }
 
 func writes(call ops.Call) bool {
@@ -109,23 +122,40 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) (op
 	if err != nil {
 		return ops.Answer{}, err
 	}
-	request.Header.Set("Authorization", c.authorization)
-	response, err := c.http.Do(request)
+	request.Header = c.header
+	return answerOf(c.transport.RoundTrip(request))
+}
+
+// answerOf reads a response, and closes it.
+func answerOf(response *http.Response, err error) (ops.Answer, error) {
 	if err != nil {
 		return ops.Answer{}, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	buffer := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
-	if _, err := io.Copy(buffer, response.Body); err != nil {
+	answer := ops.Answer{Status: response.StatusCode, NoStore: response.Header.Get("Cache-Control") == "no-store"}
+	if response.ContentLength < 0 {
+		answer.Body, err = io.ReadAll(response.Body)
+	} else {
+		answer.Allot(int(response.ContentLength))
+		_, err = io.ReadFull(response.Body, answer.Body)
+	}
+	switch {
+	case err != nil:
 		return ops.Answer{}, err
-	}
-	if response.StatusCode == refused {
+	case response.StatusCode == refused:
 		refusal := new(ops.Error)
-		return ops.Answer{}, cmp.Or[error](json.Unmarshal(buffer.Bytes(), refusal), refusal)
-	}
-	if response.StatusCode >= 300 {
+		return ops.Answer{}, cmp.Or[error](json.Unmarshal(answer.Body, refusal), refusal)
+	case response.StatusCode >= 300:
 		return ops.Answer{}, errors.New("the index answered " + response.Status)
 	}
-	retryAfter, _ := strconv.Atoi(response.Header.Get("Retry-After")) // absent is 0
-	return ops.Answer{Body: buffer.Bytes(), Status: response.StatusCode, NoStore: response.Header.Get("Cache-Control") == "no-store", RetryAfter: retryAfter}, nil
+	if seconds := response.Header.Get("Retry-After"); seconds != "" {
+		answer.RetryAfter, _ = strconv.Atoi(seconds) // the index wrote it
+	}
+	return answer, nil
+}
+
+// broke reports whether a call got neither an answer nor a refusal.
+func broke(err error) bool {
+	_, refusal := errors.AsType[*ops.Error](err)
+	return err != nil && !refusal
 }
