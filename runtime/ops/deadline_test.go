@@ -32,7 +32,7 @@ import (
 type slowLedger struct {
 	store.Ledger
 	state *store.State
-	// heavy is how long Totals, Rank and a walk's Flows take, and light how long Transfers does.
+	// heavy is how long Totals, Rank and a walk's Links take, and light how long Transfers does.
 	heavy, light time.Duration
 	panics       bool
 	// waiting counts the reads under way, and views those that are open.
@@ -80,6 +80,19 @@ func (v slowView) Totals(ctx context.Context, addresses []chain.Address, _ uint6
 func (v slowView) Flows(ctx context.Context, q store.FlowQuery) ([]store.Flow, error) {
 	return make([]store.Flow, len(q.Addresses)), v.l.take(ctx, v.l.heavy)
 }
+
+func (v slowView) Links(ctx context.Context, q store.LinkQuery, visit store.LinkVisitor) error {
+	if err := v.l.take(ctx, v.l.heavy); err != nil {
+		return err
+	}
+	for place := range q.Addresses {
+		visit(place, nil, false)
+	}
+	return nil
+}
+
+func (slowView) Rows(context.Context, []store.Link) ([]chain.Transfer, error) { return nil, nil }
+func (slowView) Peer(a *chain.Address) store.Peer                             { return store.Peer(a[31]) }
 
 func (v slowView) Rank(ctx context.Context, tokens []*chain.Token, from []uint64, _ int) ([]store.Ranking, error) {
 	rankings := make([]store.Ranking, len(from))
