@@ -27,15 +27,13 @@ type pace struct {
 	size uint64
 	// blocks and seconds fade, so that their ratio follows the recent jobs.
 	blocks, seconds float64
-	finished        int
+	// known is set once a job after the first has been near full size. Until then the stage runs ahead of
+	// its turn: the first job also finds the endpoint's limits, and small ones show a pace far too slow.
+	known bool
 	// restsUntil keeps a failing stage from holding up those after it.
 	restsUntil time.Time
 	failures   int
 }
-
-// earlyJobs is how many jobs each stage gets at the start, to show how long the whole will take.
-// The first says little, since it also finds the endpoint's limits.
-const earlyJobs = 2
 
 // firstJobSizes are small enough to be read whole. A verdict may need the freeze log just before the kept history.
 var firstJobSizes = [stageCount]uint64{256, 1 << 15, 1 << 15}
@@ -115,14 +113,14 @@ func (b *backfiller) takes(st stage, early bool) bool {
 	case time.Now().Before(p.restsUntil), b.spare && st == history:
 		return false
 	case !early:
-		return !b.spare || p.finished >= earlyJobs
+		return !b.spare || p.known
 	}
 	for j := range b.claims {
 		if j.stage == st {
 			return false
 		}
 	}
-	return p.finished < earlyJobs && p.failures == 0
+	return !p.known && p.failures == 0
 }
 
 // shareTime divides the time since the claims last changed among them.
@@ -148,11 +146,18 @@ func (l *Loop) release(j *job, result *source.Result, took time.Duration, err er
 	}
 	p.failures = 0
 	blocks := float64(result.Through - j.query.Blocks.From + 1)
-	if p.finished++; p.finished == earlyJobs {
-		p.blocks, p.seconds = 0, 0
+	spent := took.Seconds() / source.EnoughTime.Seconds()
+	if result.Ranges > 0 {
+		spent = min(spent, float64(result.Ranges)/source.EnoughRanges)
 	}
-	p.blocks, p.seconds = 0.9*p.blocks+blocks, 0.9*p.seconds+j.seconds
-	filled := max(float64(result.Len())/source.EnoughEvents, took.Seconds()/source.EnoughTime.Seconds(), 1.0/16)
+	filled := max(float64(result.Len())/source.EnoughEvents, spent, 1.0/16)
+	if !p.known {
+		p.known, p.blocks, p.seconds = p.size > 0 && filled > 0.5, 0, 0
+	}
+	// A search that can still widen its ranges would foretell hours where seconds are left.
+	if result.Ranges == 0 || p.known || filled > 0.5 {
+		p.blocks, p.seconds = 0.9*p.blocks+blocks, 0.9*p.seconds+j.seconds
+	}
 	// A job that a gap's end cut short says nothing against a larger one.
 	if size := uint64(max(0.95*blocks/filled, 1)); size > p.size || filled > 0.95 {
 		p.size = size

@@ -45,10 +45,15 @@ type Result struct {
 	Through uint64
 	// Settled means that the blocks are final, and that a second read could find nothing new.
 	Settled bool
+	// Ranges is the most ranges that one filter of a search took; 0 where all transfers were read.
+	Ranges int
 }
 
 // A fetch stops once it has this many events, or has taken this long.
 const (
 	EnoughEvents = 1 << 16
 	EnoughTime   = 10 * time.Second
+	// EnoughRanges is how many a search reads whatever the time. Each fetch costs some calls of its own,
+	// which would otherwise be most of what a slow plan serves.
+	EnoughRanges = 16
 )

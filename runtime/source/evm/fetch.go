@@ -72,9 +72,11 @@ type filter struct {
 	Topics    [][]Word `json:"topics"`
 }
 
+func (f *fetch) isSearch() bool { return len(f.query.Transfers) == 0 || f.query.Parties != nil }
+
 func (f *fetch) byFilters(ctx context.Context) error {
 	topics, span := f.topics, &f.transferSpan
-	if len(f.query.Transfers) == 0 || f.query.Parties != nil {
+	if f.isSearch() {
 		topics, span = slices.DeleteFunc(slices.Clone(topics), func(w Word) bool { return w == transferTopic }), &f.actSpan
 	}
 	if len(topics) > 0 {
@@ -98,14 +100,14 @@ func (f *fetch) byFilters(ctx context.Context) error {
 
 // advance reads one filter up to result.Through, or lowers that to where it stopped.
 func (f *fetch) advance(ctx context.Context, filter filter, span *rpc.Span) error {
-	started, before := time.Now(), f.result.Len()
+	started, before, ranges := time.Now(), f.result.Len(), 0
 	for next := f.query.Blocks.From; next <= f.result.Through; {
 		blocks := chain.Range{From: next, To: min(next+span.Blocks()-1, f.result.Through)}
 		mark := f.result.Events
 		proven, logs, err := f.readProven(ctx, filter, blocks)
 		if err == nil {
 			span.Succeeded(blocks.Len(), logs)
-			next = proven + 1
+			next, ranges = proven+1, ranges+1
 		} else {
 			f.result.Events = mark
 			span.Failed(blocks.Len(), err)
@@ -119,10 +121,14 @@ func (f *fetch) advance(ctx context.Context, filter filter, span *rpc.Span) erro
 				return err
 			}
 		}
+		late := time.Since(started) >= source.EnoughTime && (!f.isSearch() || ranges >= source.EnoughRanges)
 		// After an error, what was read is kept; the next fetch meets the error again if it lasts.
-		if err != nil || f.result.Len()-before >= source.EnoughEvents || time.Since(started) >= source.EnoughTime {
+		if err != nil || f.result.Len()-before >= source.EnoughEvents || late {
 			f.result.Through = next - 1
 		}
+	}
+	if f.isSearch() {
+		f.result.Ranges = max(f.result.Ranges, ranges)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ package firstverdict
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,6 +28,10 @@ const (
 	history = 30 * 24 * time.Hour
 	sample  = 3 * time.Hour
 
+	floor = height - uint64(history/blockTime)
+	// searchedBlocks is for three filters, each asked twice since it finds nothing.
+	searchedBlocks = 3 * 2 * int64(floor)
+
 	latency = 100 * time.Millisecond
 	// paceWindow is long enough for each stage to have shown its pace.
 	paceWindow = 40 * time.Second
@@ -38,12 +43,10 @@ type plan struct {
 	blocks    uint64
 	logs      int
 	perSecond int
-	// tokens narrows the spec; the default is all.
-	tokens string
 
 	// The rest is what was measured.
 	historyCalls, untilClean, untilSynced int64
-	served                                float64
+	served, searchSeconds                 float64
 	secondsLeft                           *int64
 }
 
@@ -53,7 +56,6 @@ func Measure(ctx context.Context, scanner string, out io.Writer) ([]target.Row, 
 		{name: "Infura: 10,000 blocks, 10,000 logs", blocks: 10_000, logs: 10_000, perSecond: 10},
 		{name: "Alchemy: 10,000 logs", logs: 10_000, perSecond: 5},
 		{name: "publicnode: 50,000 blocks", blocks: 50_000, perSecond: 50},
-		{name: "The same, USDT and USDC only", blocks: 50_000, perSecond: 50, tokens: ", tokens: [USDT, USDC]"},
 	}
 	var steady bytes.Buffer
 	group, ctx := errgroup.WithContext(ctx)
@@ -66,13 +68,14 @@ func Measure(ctx context.Context, scanner string, out io.Writer) ([]target.Row, 
 				return err
 			}
 		}
-		return following(ctx, scanner, &steady)
+		return nil
 	})
+	group.Go(func() error { return following(ctx, scanner, &steady) })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	_, _ = fmt.Fprint(out, "| Plan | Calls a second: allowed | Served | Calls for history (scaled) | Other calls until clean | Until synced | "+
-		"First clean verdict (derived) | Searches: derived | Announced |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
+		"First clean verdict (derived) | Searches alone (derived) | As `/v1/sync` foretold |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
 	for _, p := range plans {
 		p.print(out)
 	}
@@ -81,13 +84,13 @@ func Measure(ctx context.Context, scanner string, out io.Writer) ([]target.Row, 
 }
 
 func (p *plan) print(out io.Writer) {
-	minutes := func(calls int64) float64 { return float64(calls) / p.served / 60 }
 	historyCalls, announced := p.historyCalls*int64(history/sample), "nothing"
 	if p.secondsLeft != nil {
 		announced = fmt.Sprintf("%.0f min", (float64(*p.secondsLeft)+paceWindow.Seconds())/60)
 	}
+	seconds := float64(historyCalls)/p.served + p.searchSeconds*float64(p.untilClean)/float64(p.untilSynced)
 	_, _ = fmt.Fprintf(out, "| %s | %d | %.1f | %d | %d | %d | %.0f min | %.0f min | %s |\n", p.name, p.perSecond, p.served,
-		historyCalls, p.untilClean, p.untilSynced, minutes(historyCalls+p.untilClean), minutes(p.untilSynced), announced)
+		historyCalls, p.untilClean, p.untilSynced, seconds/60, p.searchSeconds/60, announced)
 }
 
 func (p *plan) node(mined time.Duration) *devnet.Node {
@@ -109,7 +112,7 @@ func (p *plan) count(ctx context.Context, program string) error {
 		}
 		return devnet.Fault{}
 	})
-	return serve(ctx, program, node, fmt.Sprintf("name: ethereum, history: %.0fh%s", sample.Hours(), p.tokens), func(s *scanner) error {
+	return serve(ctx, program, node, fmt.Sprintf("name: ethereum, history: %.0fh", sample.Hours()), func(s *scanner) error {
 		if err := s.awaitClean(ctx); err != nil {
 			return err
 		}
@@ -122,30 +125,42 @@ func (p *plan) count(ctx context.Context, program string) error {
 
 // pace runs the default spec for a while against the plan's rate, on a chain without transfers.
 func (p *plan) pace(ctx context.Context, program string) error {
-	node, m := p.node(0), &meter{perSecond: p.perSecond}
+	node, m := p.node(0), &meter{plan: p}
 	node.SetHook(m.admit)
-	return serve(ctx, program, node, "name: ethereum"+p.tokens, func(s *scanner) error {
+	return serve(ctx, program, node, "name: ethereum", func(s *scanner) error {
+		var now progress
 		started := time.Now()
-		return s.Await(ctx, func() bool {
-			time.Sleep(time.Second / 4)
-			now := s.progress(ctx)
-			p.served, p.secondsLeft = float64(m.served.Load())/time.Since(started).Seconds(), now.SecondsLeft
-			return now.Synced || time.Since(started) >= paceWindow
-		})
+		runUntil := func(end time.Duration) error {
+			return s.Await(ctx, func() bool {
+				time.Sleep(time.Second / 4)
+				now = s.progress(ctx)
+				return now.Synced || time.Since(started) >= end
+			})
+		}
+		err := runUntil(paceWindow / 2)
+		half, before := time.Since(started).Seconds(), m.searched.Load()
+		err = errors.Join(err, runUntil(paceWindow))
+		took, after := time.Since(started).Seconds(), m.searched.Load()
+		p.served, p.searchSeconds, p.secondsLeft = float64(m.served.Load())/took, took, now.SecondsLeft
+		// The pace is taken in blocks, so that calls which a low rate causes to be wasted count against it.
+		if left := searchedBlocks - after; left > 0 {
+			p.searchSeconds += float64(left) * (took - half) / float64(after-before)
+		}
+		return err
 	})
 }
 
 // meter serves so many calls in each second of the clock, and answers the rest with 429.
 type meter struct {
-	perSecond int
-	served    atomic.Int64
+	*plan
+	served, searched atomic.Int64
 
 	mu     sync.Mutex
 	second int64
 	calls  int
 }
 
-func (m *meter) admit(devnet.Call) devnet.Fault {
+func (m *meter) admit(c devnet.Call) devnet.Fault {
 	time.Sleep(latency)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -156,5 +171,8 @@ func (m *meter) admit(devnet.Call) devnet.Fault {
 		return devnet.Fault{Status: http.StatusTooManyRequests}
 	}
 	m.served.Add(1)
+	if blocks := c.To - c.From + 1; c.Method == "eth_getLogs" && c.To <= floor && (m.blocks == 0 || blocks <= m.blocks) {
+		m.searched.Add(int64(blocks))
+	}
 	return devnet.Fault{}
 }
