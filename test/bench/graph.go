@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/scanner-operator/scanner-operator/test/bench/internal/sim"
@@ -37,7 +38,7 @@ func (b *bench) measureGraph(ctx context.Context) ([]target.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	walks, err := race(ctx, s, "4-hop walk", fmt.Sprint("/v1/addresses/%s/walk?token=USDT&window=all&hops=", walkHops), 22, b.samples,
+	walks, err := race(ctx, s, "4-hop walk", "/v1/addresses/%s/walk?token=USDT&window=all&hops="+strconv.Itoa(walkHops), 22, b.samples,
 		func(ctx context.Context, address string) (sqlpeer.Graph, error) {
 			return peer.Walk(ctx, address, walkHops)
 		})

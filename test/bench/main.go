@@ -47,7 +47,9 @@ func (b *bench) parts() []part {
 		{"backfill", "Backfill", b.measureBackfill},
 		{"calls", "The cost of a call", func(ctx context.Context) ([]target.Row, error) { return calls.Measure(ctx, b.scanner, os.Stdout) }},
 		{"decoding", "Decoding", func(ctx context.Context) ([]target.Row, error) { return decoding.Measure(ctx, os.Stdout) }},
-		{"first", "The first clean verdict", func(ctx context.Context) ([]target.Row, error) { return firstverdict.Measure(ctx, b.scanner, os.Stdout) }},
+		{"first", "The first clean verdict", func(ctx context.Context) ([]target.Row, error) {
+			return firstverdict.Measure(ctx, b.scanner, os.Stdout)
+		}},
 		{"rules", "Watchlists", b.measureRules},
 		{"scale", "Larger backfills", b.measureScale},
 		{"graph", "Exposure and walks beside SQL", b.measureGraph},
