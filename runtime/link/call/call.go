@@ -123,7 +123,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) (op
 		return ops.Answer{}, err
 	}
 	request.Header = c.header
-	return answerOf(c.transport.RoundTrip(request))
+	return answerOf(c.transport.RoundTrip(request)) //nolint:bodyclose // answerOf closes it
 }
 
 // answerOf reads a response, and closes it.

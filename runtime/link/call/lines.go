@@ -82,7 +82,7 @@ func (l *lines) use(ctx context.Context, conn net.Conn, body []byte) (ops.Answer
 	buffers.Reader.Reset(conn)
 	buffers.Writer.Reset(conn)
 
-	response, err := l.converse(buffers, body)
+	response, err := l.converse(buffers, body) //nolint:bodyclose // answerOf closes it
 	answer, err := answerOf(response, err)
 	if !stop() || broke(err) || response.Close || !l.put(conn) {
 		_ = conn.Close()
