@@ -5,7 +5,6 @@ package firstverdict
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -28,10 +27,6 @@ const (
 	history = 30 * 24 * time.Hour
 	sample  = 3 * time.Hour
 
-	floor = height - uint64(history/blockTime)
-	// searchedBlocks is for three filters, each asked twice since it finds nothing.
-	searchedBlocks = 3 * 2 * int64(floor)
-
 	latency = 100 * time.Millisecond
 	// paceWindow is long enough for each stage to have shown its pace.
 	paceWindow = 40 * time.Second
@@ -46,7 +41,7 @@ type plan struct {
 
 	// The rest is what was measured.
 	historyCalls, untilClean, untilSynced int64
-	served, searchSeconds                 float64
+	served                                float64
 	secondsLeft                           *int64
 }
 
@@ -88,9 +83,9 @@ func (p *plan) print(out io.Writer) {
 	if p.secondsLeft != nil {
 		announced = fmt.Sprintf("%.0f min", (float64(*p.secondsLeft)+paceWindow.Seconds())/60)
 	}
-	seconds := float64(historyCalls)/p.served + p.searchSeconds*float64(p.untilClean)/float64(p.untilSynced)
+	minutes := func(calls int64) float64 { return float64(calls) / p.served / 60 }
 	_, _ = fmt.Fprintf(out, "| %s | %d | %.1f | %d | %d | %d | %.0f min | %.0f min | %s |\n", p.name, p.perSecond, p.served,
-		historyCalls, p.untilClean, p.untilSynced, seconds/60, p.searchSeconds/60, announced)
+		historyCalls, p.untilClean, p.untilSynced, minutes(historyCalls+p.untilClean), minutes(p.untilSynced), announced)
 }
 
 func (p *plan) node(mined time.Duration) *devnet.Node {
@@ -125,42 +120,30 @@ func (p *plan) count(ctx context.Context, program string) error {
 
 // pace runs the default spec for a while against the plan's rate, on a chain without transfers.
 func (p *plan) pace(ctx context.Context, program string) error {
-	node, m := p.node(0), &meter{plan: p}
+	node, m := p.node(0), &meter{perSecond: p.perSecond}
 	node.SetHook(m.admit)
 	return serve(ctx, program, node, "name: ethereum", func(s *scanner) error {
-		var now progress
 		started := time.Now()
-		runUntil := func(end time.Duration) error {
-			return s.Await(ctx, func() bool {
-				time.Sleep(time.Second / 4)
-				now = s.progress(ctx)
-				return now.Synced || time.Since(started) >= end
-			})
-		}
-		err := runUntil(paceWindow / 2)
-		half, before := time.Since(started).Seconds(), m.searched.Load()
-		err = errors.Join(err, runUntil(paceWindow))
-		took, after := time.Since(started).Seconds(), m.searched.Load()
-		p.served, p.searchSeconds, p.secondsLeft = float64(m.served.Load())/took, took, now.SecondsLeft
-		// The pace is taken in blocks, so that calls which a low rate causes to be wasted count against it.
-		if left := searchedBlocks - after; left > 0 {
-			p.searchSeconds += float64(left) * (took - half) / float64(after-before)
-		}
-		return err
+		return s.Await(ctx, func() bool {
+			time.Sleep(time.Second / 4)
+			now := s.progress(ctx)
+			p.served, p.secondsLeft = float64(m.served.Load())/time.Since(started).Seconds(), now.SecondsLeft
+			return now.Synced || time.Since(started) >= paceWindow
+		})
 	})
 }
 
 // meter serves so many calls in each second of the clock, and answers the rest with 429.
 type meter struct {
-	*plan
-	served, searched atomic.Int64
+	perSecond int
+	served    atomic.Int64
 
 	mu     sync.Mutex
 	second int64
 	calls  int
 }
 
-func (m *meter) admit(c devnet.Call) devnet.Fault {
+func (m *meter) admit(devnet.Call) devnet.Fault {
 	time.Sleep(latency)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -171,8 +154,5 @@ func (m *meter) admit(c devnet.Call) devnet.Fault {
 		return devnet.Fault{Status: http.StatusTooManyRequests}
 	}
 	m.served.Add(1)
-	if blocks := c.To - c.From + 1; c.Method == "eth_getLogs" && c.To <= floor && (m.blocks == 0 || blocks <= m.blocks) {
-		m.searched.Add(int64(blocks))
-	}
 	return devnet.Fault{}
 }
