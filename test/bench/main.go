@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,6 +61,7 @@ func (b *bench) parts() []part {
 }
 
 func main() {
+	calls.Child()
 	b := &bench{base: 500_000, small: 2_000_000, medium: 5_000_000, large: 20_000_000, stores: map[int]*scanner{}}
 	flag.StringVar(&b.scanner, "scanner", "", "absolute path of the scanner binary")
 	flag.StringVar(&b.shovel, "shovel", "", "absolute path of Shovel's binary; without it the backfill has no targets")
@@ -116,6 +118,9 @@ func (b *bench) setSizes(text string) (err error) {
 
 // run goes on after a part that fails, since the others take minutes and stand without it.
 func (b *bench) run(ctx context.Context, parts []part) (err error) {
+	if !filepath.IsAbs(b.scanner) {
+		return errors.New("-scanner must be the absolute path of the scanner binary")
+	}
 	if b.runs < 1 || b.samples < 1 {
 		return errors.New("-runs and -samples must be at least 1")
 	}
