@@ -58,7 +58,7 @@ func (b *bench) measureBase(ctx context.Context) (err error) {
 			return backfill{}, err
 		}
 		defer s.close()
-		return s.compacted(ctx)
+		return s.loaded, nil
 	})
 	return err
 }
@@ -103,10 +103,7 @@ func (b *bench) measureScale(ctx context.Context) (rows []target.Row, err error)
 		if err != nil {
 			return nil, err
 		}
-		ours, err := s.compacted(ctx)
-		if err != nil {
-			return nil, err
-		}
+		ours := s.loaded
 		ours.print("scanner")
 		what, beside := "Backfill of "+size(transfers), "ourselves at "+size(b.base)
 		rows = append(rows,

@@ -129,28 +129,24 @@ func (s *scanner) load(ctx context.Context) (b backfill, err error) {
 	}
 	cmd := s.Cmd
 	s.stop()
-	b.cpu = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+	if b.owed, err = s.merge(ctx); err != nil {
+		return b, err
+	}
+	b.cpu = b.owed + (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	b.bytes, err = sim.SizeOf(filepath.Join(s.dir, "data"))
 	return b, err
 }
 
-// compacted adds to the backfill what merging all of its tables costs. That is done on a copy, so that reads meet the store as it was left.
-func (s *scanner) compacted(ctx context.Context) (backfill, error) {
-	b, clone := s.loaded, filepath.Join(s.dir, "clone")
-	defer func() { _ = os.RemoveAll(clone) }()
-	if err := os.CopyFS(clone, os.DirFS(filepath.Join(s.dir, "data", "ledger"))); err != nil {
-		return b, err
-	}
+// merge does at once what the index does a few seconds after a backfill, and gives the CPU that it took.
+func (s *scanner) merge(ctx context.Context) (float64, error) {
 	before := ownCPU()
-	ledgers := pebble.New(pebble.Options{Dir: clone, CacheBytes: 8 << 20})
+	ledgers := pebble.New(pebble.Options{Dir: filepath.Join(s.dir, "data", "ledger"), CacheBytes: 8 << 20})
 	_, err := ledgers.Ledger(chain.Known("ethereum"))
 	if err == nil {
 		err = ledgers.Compact(ctx)
 	}
 	err = errors.Join(err, ledgers.Close())
-	b.owed = ownCPU() - before
-	b.cpu += b.owed
-	return b, err
+	return ownCPU() - before, err
 }
 
 func ownCPU() float64 {

@@ -24,6 +24,7 @@ const (
 	tagApprovalByOwner = 'p' // owner, token, mechanism, slot, position → approval
 	tagStep            = 'q' // position → multisig step
 	tagState           = 's' // → store.State
+	tagMerged          = 'u' // → the ledger's size after the last merge of its indexes
 	tagVolume          = 'v' // page → totals per day and token
 	tagTx              = 'x' // transaction digest, block → nothing
 )

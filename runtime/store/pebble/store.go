@@ -134,7 +134,7 @@ func (s *Store) Checkpoint(into string) (err error) {
 // Compact merges each ledger's indexes now, which shows what work a backfill has left.
 func (s *Store) Compact(ctx context.Context) (err error) {
 	for _, l := range s.ledgers {
-		err = errors.Join(err, l.compact(ctx))
+		err = errors.Join(err, l.merge(ctx))
 	}
 	return err
 }

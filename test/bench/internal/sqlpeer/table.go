@@ -20,18 +20,24 @@ create unlogged table transfer (log_addr bytea, block_time numeric, tx_hash byte
 	ig_name text, src_name text, block_num numeric, tx_idx int, log_idx int, abi_idx int2);
 create table listed (address bytea primary key)`
 
-// Every query is answered from one of these indexes alone, in its order, and they are held in shared buffers.
-var preparation = []string{
-	`set maintenance_work_mem = '1GB'`,
-	`vacuum (freeze, analyze)`,
-	`create index received on transfer ("to", block_num desc, log_idx desc) include ("from", value) where value > 0 and "from" <> "to"`,
-	`create index paid on transfer ("from", block_num desc, log_idx desc) include ("to", value) where value > 0 and "from" <> "to"`,
-	`create extension pg_prewarm`,
-	`select pg_prewarm('received'), pg_prewarm('paid')`,
-	`set work_mem = '64MB'`,
-	`set random_page_cost = 1.1`,
-	`set jit = off`,
-	`set plan_cache_mode = force_generic_plan`,
+// preparation gives the table Shovel's two indexes, and holds all three in shared buffers.
+const preparation = `
+create index by_payer on transfer ("from"); create index by_recipient on transfer ("to");
+create extension pg_prewarm; select pg_prewarm('transfer'), pg_prewarm('by_payer'), pg_prewarm('by_recipient');
+set work_mem = '64MB'; set random_page_cost = 1.1; set jit = off; set plan_cache_mode = force_generic_plan`
+
+// tuning replaces them by two from which every query is answered alone, in its order.
+const tuning = `
+drop index by_payer, by_recipient;
+create index received on transfer ("to", block_num desc, log_idx desc) include ("from", value) where value > 0 and "from" <> "to";
+create index paid on transfer ("from", block_num desc, log_idx desc) include ("to", value) where value > 0 and "from" <> "to";
+select pg_prewarm('received'), pg_prewarm('paid')`
+
+// Tune gives the table indexes that are made for these searches, and forgets what earlier ones found.
+func (p *Peer) Tune(ctx context.Context) error {
+	clear(p.services)
+	_, err := p.conn.Exec(ctx, tuning)
+	return err
 }
 
 // Load fills an empty database with a workload, and prepares the connection for the searches.
@@ -62,7 +68,7 @@ func Load(ctx context.Context, conn *pgx.Conn, w sim.Workload) (*Peer, error) {
 	if err := errors.Join(err, listErr); err != nil {
 		return nil, err
 	}
-	for _, statement := range preparation {
+	for _, statement := range []string{`set maintenance_work_mem = '1GB'`, `vacuum (freeze, analyze)`, preparation} {
 		if _, err := conn.Exec(ctx, statement); err != nil {
 			return nil, err
 		}
