@@ -20,6 +20,10 @@ type Index struct {
 	Watchlists Watchlists `json:"watchlists"`
 	Backup     *Backup    `json:"backup,omitempty"`
 	Restore    *Restore   `json:"restore,omitempty"`
+	// ClickHouse is nil where the ledger is on the volume.
+	ClickHouse *ClickHouse `json:"clickhouse,omitempty"`
+	// WriterURL makes the process a reader of that index's ledger in ClickHouse.
+	WriterURL string `json:"writerURL,omitempty"`
 	// AdminToken authenticates the set's controller.
 	AdminToken string `json:"adminToken"`
 }
