@@ -64,7 +64,28 @@ type Status struct {
 	Backup *BackupStatus `json:"backup,omitempty"`
 	// Orphans are the watchlists of tenants that have no grant, the oldest first.
 	Orphans []Orphan `json:"orphans,omitempty"`
+	// Ledger is set where the ledger is in ClickHouse.
+	Ledger *LedgerStatus `json:"ledger,omitempty"`
 }
+
+// LedgerStatus is whether the index can use its ledger in ClickHouse.
+type LedgerStatus struct {
+	Available bool `json:"available"`
+	// Reason is one of the words below.
+	Reason string `json:"reason"`
+	// Message gives the cause and the remedy.
+	Message string `json:"message,omitempty"`
+}
+
+// The reasons of a LedgerStatus.
+const (
+	LedgerAvailable   = "Available"
+	LedgerConnecting  = "Connecting"
+	LedgerUnreachable = "Unreachable"
+	LedgerOtherWriter = "OtherWriter"
+	LedgerMoving      = "Moving"
+	LedgerMoveFailed  = "MoveFailed"
+)
 
 // BackupStatus is how backups are doing. A PUT of a JSON string to BackupPath asks for one.
 type BackupStatus struct {
