@@ -54,6 +54,19 @@ type Volume struct {
 	All, Organic, Minted, Burned Tally
 }
 
+// Add counts transfers of one kind. Zero and self transfers do not move anything.
+func (v *Volume) Add(kind chain.TransferKind, move bool, tally *Tally) {
+	v.All.Join(tally)
+	switch {
+	case kind == chain.Payment && move:
+		v.Organic.Join(tally)
+	case kind == chain.Mint:
+		v.Minted.Join(tally)
+	case kind == chain.Burn:
+		v.Burned.Join(tally)
+	}
+}
+
 // Join adds another's totals.
 func (v *Volume) Join(other *Volume) {
 	v.All.Join(&other.All)

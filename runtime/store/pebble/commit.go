@@ -74,7 +74,7 @@ func planAddition(r reader, rows []chain.Transfer) (*addition, error) {
 	if len(rows) >= maxRows {
 		return nil, fmt.Errorf("a commit takes under %d transfers, not %d", maxRows, len(rows))
 	}
-	rows = sortedOnce(rows)
+	rows = store.SortedOnce(rows)
 	a := &addition{
 		format: r.format, rows: rows[:0], slots: make([]uint32, 0, len(rows)),
 		stored: map[uint64][]chain.Transfer{}, begun: map[uint64]bool{},
@@ -124,17 +124,6 @@ func (a *addition) addBlock(r reader, rows []chain.Transfer, vs *volumes) error 
 		}
 	}
 	return nil
-}
-
-// sortedOnce sorts the rows in place, and drops repeats.
-func sortedOnce(rows []chain.Transfer) []chain.Transfer {
-	for i := 1; i < len(rows); i++ {
-		if rows[i-1].Compare(&rows[i]) >= 0 {
-			slices.SortFunc(rows, func(a, b chain.Transfer) int { return a.Compare(&b) })
-			return slices.CompactFunc(rows, func(a, b chain.Transfer) bool { return a.Compare(&b) == 0 })
-		}
-	}
-	return rows
 }
 
 // runs splits sorted rows by block, or with a page's bits by page.

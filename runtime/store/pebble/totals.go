@@ -75,24 +75,11 @@ func (v *view) Volumes(ctx context.Context, from uint64) ([]store.Volume, error)
 				places[key] = len(result)
 				result = append(result, store.Volume{Day: part.day, Token: v.Tokens[part.token-1]})
 			}
-			part.addTo(&result[places[key]])
+			result[places[key]].Add(chain.TransferKind(part.class), part.class != classIdle, &store.Tally{Count: part.count, Sum: part.sum})
 		}
 		return true, err
 	})
 	return result, err
-}
-
-func (v *volume) addTo(total *store.Volume) {
-	tally := store.Tally{Count: v.count, Sum: v.sum}
-	total.All.Join(&tally)
-	switch chain.TransferKind(v.class) {
-	case chain.Payment:
-		total.Organic.Join(&tally)
-	case chain.Mint:
-		total.Minted.Join(&tally)
-	case chain.Burn:
-		total.Burned.Join(&tally)
-	}
 }
 
 // BlockAt bisects the blocks that have rows.

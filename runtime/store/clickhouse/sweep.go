@@ -1,0 +1,105 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const voidsAtOnce = 200
+
+// sweeper deletes the rows of voids that no view can lack any more, and then takes those off the list.
+type sweeper struct {
+	*ledger
+	// due is the voids at hand. Their deletion was asked for at ordered.
+	due     []void
+	ordered time.Time
+}
+
+func (s *sweeper) step(ctx context.Context) error {
+	if err := s.ready(ctx); err != nil {
+		return err
+	}
+	// A deletion rewrites whole parts, so one is given a grace to end, and to gather voids for the next.
+	order := time.Since(s.ordered) > s.timing.grace
+	if order {
+		s.due = slices.DeleteFunc(s.current.Load().clone().Voids, func(v void) bool { return time.Since(time.Unix(v.Time+1, 0)) < s.timing.grace })
+		s.due = s.due[:min(len(s.due), voidsAtOnce)]
+	}
+	if len(s.due) == 0 {
+		return nil
+	}
+	done := true
+	for t := range tables {
+		condition := s.condition(t)
+		if condition == "" {
+			continue
+		}
+		gone, err := s.gone(ctx, t, condition)
+		if err == nil && !gone && order {
+			s.ordered = time.Now()
+			err = s.client.execute(ctx, "ALTER TABLE "+s.local(t)+s.onCluster()+" DELETE WHERE "+condition)
+		}
+		if err != nil {
+			return err
+		}
+		done = done && gone
+	}
+	if !done {
+		return nil
+	}
+	due := s.due
+	if s.due = nil; len(due) == voidsAtOnce {
+		s.ordered = time.Time{}
+	}
+	return s.publish(ctx, func(w *watermark) {
+		w.Voids = slices.DeleteFunc(w.Voids, func(v void) bool { return slices.Contains(due, v) })
+	})
+}
+
+func (s *sweeper) condition(t table) string {
+	var each []string
+	for _, v := range s.due {
+		if condition := v.condition(t); condition != "" {
+			each = append(each, fmt.Sprintf("(%s AND mark < %d)", condition, max(v.Marks[t], 1)))
+		}
+	}
+	return strings.Join(each, " OR ")
+}
+
+// gone reports whether no replica has such rows. A query reaches one replica of each shard, by chance, so it is
+// repeated until all have answered.
+func (s *sweeper) gone(ctx context.Context, t table, condition string) (bool, error) {
+	rest := "FROM " + s.local(t) + " WHERE " + condition
+	if s.cluster == "" {
+		rows, err := s.client.query(ctx, "count()", 8, request{sql: rest})
+		return len(rows) == 1 && rows[0].uint64() == 0, err
+	}
+	shards, err := s.client.query(ctx, "toUInt64(total_replicas)", 8, request{sql: s.replicas(sides)})
+	if err != nil {
+		return false, err
+	}
+	var replicas uint64
+	for _, r := range shards {
+		replicas += r.uint64()
+	}
+	clean := map[uint64]bool{}
+	for range 32 {
+		rows, err := s.client.query(ctx, fmt.Sprintf("cityHash64(zookeeper_path, replica_name), absolute_delay < %d AND toUInt64(0) IN (SELECT count() %s)",
+			int(maxReplicaDelay.Seconds()), rest), 9, request{sql: s.replicas(t), settings: elsewhere(nil)})
+		if err != nil {
+			return false, err
+		}
+		for _, r := range rows {
+			if clean[r.uint64()] = true; r.uint8() == 0 {
+				return false, nil
+			}
+		}
+		if uint64(len(clean)) == replicas {
+			return replicas > 0, nil
+		}
+	}
+	return false, nil
+}
