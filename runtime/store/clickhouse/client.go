@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ const (
 const (
 	codeUnknownTable    = 60
 	codeUnknownDatabase = 81
+	codeTimeout         = 159
+	codeMemoryLimit     = 241
 	codeThrowIf         = 395
 )
 
@@ -191,10 +194,18 @@ func (c *client) retry(ctx context.Context, do func(again bool) error) error {
 	if c.Cluster != "" {
 		tries += 3
 	}
+	// What a server said tells more than that another did not answer.
+	var said error
 	for try := 1; ; try++ {
 		err := do(try > 1)
-		if try == tries || !errors.Is(err, store.ErrUnavailable) {
+		if !errors.Is(err, store.ErrUnavailable) || hasCode(err, codeTimeout) || hasCode(err, codeMemoryLimit) {
 			return err
+		}
+		if !hasCode(err, 0) {
+			said = err
+		}
+		if try == tries {
+			return cmp.Or(said, err)
 		}
 		if !delay.Sleep(ctx, delay.Backoff(5*time.Millisecond, 100*time.Millisecond, try), nil) {
 			return ctx.Err()
