@@ -6,12 +6,7 @@ source "$(dirname "$0")/lib.sh"
 cd "$REPO/test/conformance"
 export REDOCLY_TELEMETRY=off REDOCLY_SUPPRESS_UPDATE_NOTICE=true DO_NOT_TRACK=1
 
-"$REPO/hack/tools.sh" node npm
-if ! cmp -s package-lock.json node_modules/.installed; then
-  say "Installing the npm packages"
-  npm ci --loglevel error
-  cp package-lock.json node_modules/.installed
-fi
+npm_packages "$PWD"
 node_modules/.bin/oxlint --deny-warnings --deny suspicious
 
 state=$(mktemp -d)

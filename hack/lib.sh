@@ -30,6 +30,15 @@ retry() {
   done
 }
 
+# npm_packages DIR installs what the folder's lock file names, unless that is done.
+npm_packages() {
+  "$REPO/hack/tools.sh" node npm
+  cmp -s "$1/package-lock.json" "$1/node_modules/.installed" && return
+  say "Installing the npm packages of ${1#"$REPO"/}"
+  (cd "$1" && npm ci --loglevel error >&2)
+  cp "$1/package-lock.json" "$1/node_modules/.installed"
+}
+
 # The release's version and registry. The environment overrides both; so does make's command line.
 VERSION=${VERSION:-$(sed -n 's/^var Version = "\(.*\)"$/\1/p' "$REPO/internal/version/version.go")}
 REGISTRY=${REGISTRY:-ghcr.io/scanner-operator}

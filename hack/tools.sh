@@ -24,6 +24,7 @@ conda_package() {
     weed) echo seaweedfs=4.18 ;;
     postgres) echo postgresql=18.6 ;;
     shellcheck) echo shellcheck=0.11.0 ;;
+    java) echo openjdk=17 ;;
     node | npm) echo nodejs=24.16.0 ;;
     *) return 1 ;;
   esac
@@ -70,17 +71,27 @@ from_envtest() {
   link "$1" "$assets/$1"
 }
 
-# The package is only unpacked, since installing it would start a server.
+# download_debian fetches a package, and those that it needs and the machine lacks.
+download_debian() {
+  local plan
+  plan=$(apt-get install --simulate --reinstall --no-install-recommends "$1") &&
+    awk '$1 == "Inst" {print $2}' <<<"$plan" | xargs apt-get download -qq
+}
+
+# Packages are only unpacked, since installing them would start servers.
+unpack_debian() {
+  local package=$1 prefix=$SCANNER_TOOLS/debian/$1 archive
+  [[ ! -e $prefix/.complete ]] || return 0
+  say "Unpacking Debian's $package"
+  rm -rf "$prefix" && mkdir -p "$prefix"
+  (cd "$prefix" && { download_debian "$package" || { apt-get update -qq && download_debian "$package"; }; }) >&2
+  for archive in "$prefix"/*.deb; do dpkg-deb --extract "$archive" "$prefix"; done
+  touch "$prefix/.complete"
+}
+
 from_debian() {
-  local tool=$1 package=$2 prefix=$SCANNER_TOOLS/debian/$2
-  if [[ ! -e $prefix/.complete ]]; then
-    say "Unpacking Debian's $package"
-    rm -rf "$prefix" && mkdir -p "$prefix"
-    (cd "$prefix" && { apt-get download -qq "$package" || { apt-get update -qq && apt-get download -qq "$package"; }; }) >&2
-    dpkg-deb --extract "$prefix"/*.deb "$prefix"
-    touch "$prefix/.complete"
-  fi
-  link "$tool" "$prefix/usr/bin/$tool"
+  unpack_debian "$2"
+  link "$1" "$SCANNER_TOOLS/debian/$2/usr/bin/$1"
 }
 
 from_npm() {
@@ -106,6 +117,11 @@ provide() {
     from_envtest "$tool"
   elif [[ $tool == envio ]]; then
     from_npm envio "envio@$ENVIO"
+  elif [[ $tool == clickhouse-server ]]; then
+    unpack_debian clickhouse-server
+  elif [[ $tool == zookeeper ]]; then
+    have java || provide java
+    unpack_debian libzookeeper-java
   elif [[ $tool == promtool ]] && ! have promtool && have apt-get; then
     # conda-forge's prometheus has the server alone. Newer Debian releases give promtool a package of its own.
     from_debian promtool "$(apt-cache show promtool &>/dev/null && echo promtool || echo prometheus)"
