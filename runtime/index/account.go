@@ -56,6 +56,12 @@ func (a *accounts) update(grants []link.Grant, cores *fair.Cores, now time.Time)
 	return a.unexpired(now)
 }
 
+func (a *accounts) named(name string) *account {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.all[name]
+}
+
 func (a *accounts) list(now time.Time) map[string]*account {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -73,11 +79,16 @@ func (a *accounts) unexpired(now time.Time) map[string]*account {
 }
 
 // quota is a leaky bucket that holds a minute's worth. A batch may overfill it.
+//
+// The writer has the true one. A reader has a copy, and until it next hears the level takes it that every other
+// reader spends as it does. So together they keep to the quota, also while the writer is away.
 type quota struct {
 	mu        sync.Mutex
 	perMinute float64
 	level     float64
 	at        time.Time
+	// others is the number of other readers, and untold what has been spent since the last tell.
+	others, untold int
 }
 
 func (q *quota) drain(now time.Time) {
@@ -93,6 +104,33 @@ func (q *quota) set(perMinute int, now time.Time) {
 	q.perMinute = float64(perMinute)
 }
 
+// tell gives what a reader has spent since the last time.
+func (q *quota) tell() (spent int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	spent, q.untold = q.untold, 0
+	return spent
+}
+
+// add charges what a reader has spent, and gives the level.
+func (q *quota) add(spent int, now time.Time) float64 {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.perMinute <= 0 {
+		return 0
+	}
+	q.drain(now)
+	q.level += float64(spent)
+	return q.level
+}
+
+// hear takes the writer's level.
+func (q *quota) hear(level float64, readers int, now time.Time) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.level, q.others, q.at = level+float64(q.untold*readers), readers-1, now
+}
+
 // spend charges the cost if there is room for one operation, and refuses otherwise.
 func (q *quota) spend(cost int, now time.Time) *ops.Error {
 	q.mu.Lock()
@@ -103,7 +141,7 @@ func (q *quota) spend(cost int, now time.Time) *ops.Error {
 	q.drain(now)
 	excess := q.level + 1 - q.perMinute
 	if excess <= 0 {
-		q.level += float64(cost)
+		q.level, q.untold = q.level+float64(cost*(1+q.others)), q.untold+cost
 		return nil
 	}
 	wait := int(math.Ceil(excess * 60 / q.perMinute))

@@ -53,8 +53,9 @@ func (x *Index) openBackups(cfg *config.Backup) error {
 
 // checkpoint copies the tenant store first, so that its marks are not ahead of the ledgers.
 // It leaves the lists out: a restored index must not call an address clean by a list from the backup's day.
+// It leaves the writer's id out too, so that ClickHouse can tell a restored index from the one that was backed up.
 func (x *Index) checkpoint(into string) error {
-	if err := x.tenants.Checkpoint(filepath.Join(into, tenantsFolder)); err != nil {
+	if err := x.tenants.Checkpoint(filepath.Join(into, tenantsFolder)); err != nil || x.clickHouse != nil {
 		return err
 	}
 	return x.ledgers.Checkpoint(filepath.Join(into, ledgerFolder))

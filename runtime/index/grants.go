@@ -20,6 +20,9 @@ type grantTable struct {
 	tenants map[string]*admitted
 	// boards is keyed by tenant. A board lasts for as long as its tenant has a grant.
 	boards map[string]*share.Board
+	// grants is the table as it was given, and names gives the name of each account, for readers and their writer.
+	grants []link.Grant
+	names  map[*fair.Tenant]string
 }
 
 // admitted is what a credential opens.
@@ -33,6 +36,7 @@ type admitted struct {
 
 func (x *Index) newGrantTable(grants []link.Grant) *grantTable {
 	table := &grantTable{digest: link.DigestGrants(grants), tenants: map[string]*admitted{}, boards: map[string]*share.Board{}}
+	table.grants, table.names = grants, map[*fair.Tenant]string{}
 	previous, accounts := x.grants.Load(), x.accounts.update(grants, x.cores, time.Now())
 	for _, g := range grants {
 		if previous != nil && previous.boards[g.Tenant] != nil {
@@ -41,6 +45,7 @@ func (x *Index) newGrantTable(grants []link.Grant) *grantTable {
 			table.boards[g.Tenant] = share.NewBoard()
 		}
 		a := accounts[accountName(g)]
+		table.names[a.cpu] = accountName(g)
 		table.tenants[g.CredentialHash] = &admitted{account: a, caller: x.newCaller(g, a), board: table.boards[g.Tenant], alone: len(grants) == 1}
 	}
 	return table
@@ -76,6 +81,7 @@ func (x *Index) newCaller(grant link.Grant, a *account) ops.Caller {
 	if len(networks) == 0 {
 		return noGrant{}
 	}
+	// A reader has no watcher, and passes on the operations that would use the list.
 	return &caller{index: x, account: a, scope: ops.Scope{Networks: networks, Screener: x.screener, Watchlist: x.watcher.Of(grant.Tenant)}}
 }
 

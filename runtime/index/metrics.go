@@ -25,11 +25,18 @@ func (x *Index) Collector() prometheus.Collector {
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
 		m := metrics{x, out}
 		m.lists()
-		m.volume()
 		m.usage()
 		for _, n := range x.networks {
-			m.network(n)
 			m.endpoints(n)
+			m.ledger(n)
+		}
+		if x.reader != nil {
+			m.gauge(describe("writer_reachable", "1 if this reader's last call to its writer was answered."), oneIf(!x.reader.away.Load()))
+			return
+		}
+		m.volume()
+		for _, n := range x.networks {
+			m.network(n)
 		}
 	})
 }
@@ -77,7 +84,7 @@ func (m metrics) volume() {
 
 func (m metrics) network(n *network) {
 	state := n.loop.State()
-	p := n.loop.Progress(state)
+	p := n.Progress(state)
 	gauge := func(name, help string, value float64) { m.gauge(describe(name, help, "network"), value, n.Slug) }
 	gauge("synced", "1 if at the head, with every backfill and search done.", oneIf(p.Synced))
 	m.counter(describe("rollbacks_total", "Rollbacks of pending blocks.", "network"), n.loop.Rollbacks(), n.Slug)
@@ -96,8 +103,14 @@ func (m metrics) network(n *network) {
 	}
 }
 
+func (m metrics) ledger(n *network) {
+	if n.remote != nil {
+		m.gauge(describe("ledger_available", "1 if the ledger in ClickHouse can be used.", "network"), oneIf(n.remote.status().Available), n.Slug)
+	}
+}
+
 func (m metrics) endpoints(n *network) {
-	for i, e := range n.loop.Source.Pool().Endpoints {
+	for i, e := range n.source.Pool().Endpoints {
 		usage, place := e.Usage(), strconv.Itoa(i)
 		m.counter(describe("rpc_failures_total", "RPC requests that failed.", "network", "endpoint"), usage.Failures, n.Slug, place)
 		for purpose, calls := range usage.Calls {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/link"
 	"github.com/scanner-operator/scanner-operator/runtime/link/call"
+	"github.com/scanner-operator/scanner-operator/runtime/link/share"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
 )
 
@@ -19,10 +20,11 @@ func (x *Index) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET "+link.ReadyPath, x.serveReady)
-	mux.HandleFunc("POST "+link.CallPath, x.forTenant(serveCall))
-	mux.HandleFunc("POST "+link.ExchangePath, x.forTenant(func(w http.ResponseWriter, r *http.Request, t *admitted) error {
-		return t.serve(w, r, &t.door.chores, func(w http.ResponseWriter, r *http.Request) { call.ServeExchange(w, r, t.board) })
-	}))
+	mux.HandleFunc("POST "+link.CallPath, x.forTenant(x.serveCall))
+	mux.HandleFunc("POST "+link.ExchangePath, x.forTenant(x.serveExchange))
+	if x.reader != nil {
+		return mux
+	}
 	mux.HandleFunc("GET "+link.StatusPath, x.forAdmin(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(x.Status())
@@ -30,36 +32,70 @@ func (x *Index) Handler() http.Handler {
 	mux.HandleFunc("PUT "+link.GrantsPath, x.forAdmin(x.serveGrants))
 	mux.HandleFunc("PUT "+link.BackupPath, x.forAdmin(x.serveBackupRequest))
 	x.routeWatchlists(mux)
+	x.routeReaders(mux)
 	return mux
 }
 
-func credentialHash(r *http.Request) string {
-	return link.HashCredential(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+func credential(r *http.Request) string {
+	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+}
+
+func credentialHash(r *http.Request) string { return link.HashCredential(credential(r)) }
+
+// tenantOf gives what a request's credential opens. A reader asks its writer before it refuses, since the grant may be new.
+func (x *Index) tenantOf(r *http.Request) (*admitted, *ops.Error) {
+	hash := credentialHash(r)
+	t := x.grants.Load().tenants[hash]
+	if t == nil && x.reader != nil {
+		answered := x.reader.catchUp(r.Context())
+		if t = x.grants.Load().tenants[hash]; t == nil && !answered {
+			return nil, errWriterAway
+		}
+	}
+	if t == nil {
+		return nil, errNoGrant
+	}
+	return t, nil
 }
 
 func (x *Index) forTenant(next func(http.ResponseWriter, *http.Request, *admitted) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if t := x.grants.Load().tenants[credentialHash(r)]; t == nil {
+		if t, refusal := x.tenantOf(r); refusal != nil {
 			x.strangers.delayRefusal(r.Context())
-			call.Refuse(w, errNoGrant)
+			call.Refuse(w, refusal)
 		} else if err := next(w, r, t); err != nil {
 			call.Refuse(w, ops.AsError(err))
 		}
 	}
 }
 
-func serveCall(w http.ResponseWriter, r *http.Request, t *admitted) error {
+func (x *Index) serveCall(w http.ResponseWriter, r *http.Request, t *admitted) error {
+	caller := t.caller
+	if x.reader != nil {
+		caller = relay{caller, x.reader.writer, credential(r)}
+	}
 	t.cpu.Called()
-	err := t.serve(w, r, &t.door.calls, func(w http.ResponseWriter, r *http.Request) { call.Serve(w, r, t.caller) })
+	err := t.serve(w, r, &t.door.calls, func(w http.ResponseWriter, r *http.Request) { call.Serve(w, r, caller) })
 	if err != nil {
 		t.usage.count(nil, outcomeOf(ops.Answer{}, cmp.Or(r.Context().Err(), err)), 0)
 	}
 	return err
 }
 
-// serveReady tells the kubelet that the stores are open, and a front whether it is admitted too.
+func (x *Index) serveExchange(w http.ResponseWriter, r *http.Request, t *admitted) error {
+	var board share.Exchanger = t.board
+	if x.reader != nil {
+		board = relay{t.caller, x.reader.writer, credential(r)}
+	}
+	return t.serve(w, r, &t.door.chores, func(w http.ResponseWriter, r *http.Request) { call.ServeExchange(w, r, board) })
+}
+
+// serveReady tells the kubelet that the stores are open, or that a reader has what it needs, and a front whether it is admitted too.
 func (x *Index) serveReady(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Authorization") == "" {
+		if x.reader != nil && !x.reader.ready() {
+			http.Error(w, "waiting for the writer's grants, or for the lists", http.StatusServiceUnavailable)
+		}
 		return
 	}
 	x.forTenant(func(w http.ResponseWriter, r *http.Request, t *admitted) error {

@@ -210,10 +210,14 @@ func (f *follower) settle(ctx context.Context, s *store.State) error {
 func (f *follower) forks(ctx context.Context, blocks chain.Range) (map[uint64]chain.Fork, error) {
 	view, err := f.Ledger.View(ctx)
 	if err != nil {
-		return nil, err
+		return nil, &storeError{err}
 	}
 	defer view.Close()
-	return view.Forks(ctx, blocks)
+	forks, err := view.Forks(ctx, blocks)
+	if err != nil {
+		return nil, &storeError{err}
+	}
+	return forks, nil
 }
 
 // unwind rolls back to a block that the chain still holds. It looks twice as deep each time, so that

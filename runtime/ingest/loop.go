@@ -44,6 +44,10 @@ type Loop struct {
 	// writing is held from reading the state to publishing the next one.
 	writing sync.Mutex
 	state   atomic.Pointer[store.State]
+	// unsure is set while the ledger may hold another state: before the first read, and after a write that failed.
+	unsure atomic.Bool
+	// failed is, under writing, that write's revision. Readers may have seen it, so it is not used again.
+	failed uint64
 	// planned is set once the floors have been found for this process's settings.
 	planned atomic.Bool
 	// listed is the list that the cohorts were last made to match.
@@ -79,6 +83,12 @@ func DefaultPoll(n *chain.Network) time.Duration {
 
 // New makes a loop that resumes from what the ledger holds.
 func New(ctx context.Context, o Options) (*Loop, error) {
+	l := NewUnread(o)
+	return l, l.readState(ctx)
+}
+
+// NewUnread is New for a ledger that may be out of reach. The state is empty until Run has read it.
+func NewUnread(o Options) *Loop {
 	l := &Loop{Options: o, wake: make(chan struct{}), problems: map[string]problem{}, claims: map[*job]bool{}}
 	l.poll = cmp.Or(o.Config.PollInterval, DefaultPoll(o.Network))
 	if o.Network.Family != chain.Solana || o.Config.EveryBlock {
@@ -86,13 +96,30 @@ func New(ctx context.Context, o Options) (*Loop, error) {
 	} else {
 		l.poll = cmp.Or(o.Config.PollInterval, onDemandPoll)
 	}
-	view, err := o.Ledger.View(ctx)
+	l.state.Store(&store.State{})
+	l.unsure.Store(true)
+	return l
+}
+
+// readState takes the ledger's word for the state, if that is in doubt. A write whose answer was lost may have been applied.
+func (l *Loop) readState(ctx context.Context) error {
+	if !l.unsure.Load() {
+		return nil
+	}
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if !l.unsure.Load() {
+		return nil
+	}
+	view, err := l.Ledger.View(ctx)
 	if err != nil {
-		return nil, err
+		return &storeError{err}
 	}
 	defer view.Close()
 	l.state.Store(view.State())
-	return l, nil
+	l.unsure.Store(false)
+	l.Wake()
+	return nil
 }
 
 // Run works until the context ends. No error stops it: each part waits and tries again.
@@ -114,7 +141,10 @@ func (l *Loop) repeat(ctx context.Context, part string, step func(context.Contex
 		if wakes {
 			wake = l.Changed()
 		}
-		more, err := step(ctx)
+		more, err := false, l.readState(ctx)
+		if err == nil {
+			more, err = step(ctx)
+		}
 		wait := l.poll
 		switch {
 		case ctx.Err() != nil:
@@ -179,9 +209,14 @@ func (l *Loop) commit(ctx context.Context, events *chain.Events, change func(*st
 func (l *Loop) write(do func(*store.State) error) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
+	if l.unsure.Load() {
+		return &storeError{errUnsure}
+	}
 	next := l.state.Load().Clone()
-	next.Revision++
+	next.Revision = max(next.Revision, l.failed) + 1
 	if err := do(next); err != nil {
+		l.failed = next.Revision
+		l.unsure.Store(true)
 		return &storeError{err}
 	}
 	l.state.Store(next)
@@ -191,7 +226,10 @@ func (l *Loop) write(do func(*store.State) error) error {
 
 type storeError struct{ error }
 
-var errDiskFull = errors.New("the disk is nearly full")
+var (
+	errDiskFull = errors.New("the disk is nearly full")
+	errUnsure   = errors.New("the state has yet to be read from the ledger")
+)
 
 func (l *Loop) paused() bool { return l.DiskFull != nil && l.DiskFull() }
 

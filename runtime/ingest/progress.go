@@ -129,7 +129,7 @@ func explainError(err error) (reason, advice string) {
 	_, inStore := errors.AsType[*storeError](err)
 	switch {
 	case inStore:
-		return "StoreFailing", "The store cannot be written. Check the volume's free space, and the index's log."
+		return "StoreFailing", "The store cannot be written. Check its free space, and the index's log."
 	case errors.Is(err, errFinalConflict):
 		return "FinalityConflict", "The node's chain lacks a block that was final. Use a node of the right chain or, if the chain was reset, a new volume."
 	case egress.Refusal(err) != nil:

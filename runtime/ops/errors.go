@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
 // Code names a refusal.
@@ -128,6 +129,12 @@ func AsError(err error) *Error {
 	}
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		return &Error{Code: Timeout, Message: "the read did not finish in time; try again", RetryAfter: 5}
+	}
+	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrOtherWriter) {
+		return &Error{Code: NotReady, Message: "the ledger cannot be read now; try again shortly", RetryAfter: 5}
+	}
+	if errors.Is(err, screen.ErrNoFills) {
+		return &Error{Code: NotReady, Message: "this network's addresses cannot be read now; try again shortly", RetryAfter: 5}
 	}
 	return Refuse(Internal, "internal error")
 }

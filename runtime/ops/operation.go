@@ -27,6 +27,8 @@ type Operation struct {
 	Strict bool
 	// Keyed is set where only a caller with a service key may use the operation.
 	Keyed bool
+	// OfWatchlist is set where the operation needs the tenant store, which a reader lacks.
+	OfWatchlist bool
 	// Writes is set where the operation changes something, so that a timeout may have applied it.
 	Writes bool
 	// MayBuild is set where the answer may be 202 with a Building, because it was not ready in time.

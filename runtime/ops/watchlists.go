@@ -18,7 +18,7 @@ import (
 
 func watchRows() []*Operation {
 	tags := []string{"watchlists"}
-	return []*Operation{
+	rows := []*Operation{
 		row(addRule, Operation{
 			Name: "add-rule", Method: http.MethodPost, Path: "/v1/watchlists", Input: reflect.TypeFor[NewRule](), Keyed: true, Writes: true,
 			Title: "Watch an address", Tags: tags,
@@ -38,6 +38,10 @@ func watchRows() []*Operation {
 			Params:      []Param{cursorParam, watchLimitParam, dirParam},
 		}),
 	}
+	for _, op := range rows {
+		op.OfWatchlist = true
+	}
+	return rows
 }
 
 var (

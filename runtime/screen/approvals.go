@@ -8,6 +8,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
 // Band is a verdict on approvals.
@@ -111,7 +112,12 @@ func (e *evidence) checkDelegates(ctx context.Context, owner chain.Address, logg
 		newest = logged[0].Position()
 	}
 	if e.Demand != nil {
-		e.Coverage = e.cover(ctx, []chain.Address{owner}, 0)[0].Status
+		if coverage, err := e.cover(ctx, []chain.Address{owner}, 0); err == nil {
+			e.Coverage = coverage[0].Status
+		} else {
+			e.Coverage = store.CoveragePending
+			e.lacks(HistoryFilling)
+		}
 	}
 	holdings, read := e.readHoldings(ctx, owner, newest).get(ctx)
 	if !read {

@@ -141,6 +141,20 @@ func (p Party) Sanctioned() *bool {
 
 func (e *evidence) close() { e.view.Close() }
 
+// ledgerID changes when the ledger is moved, restored or made anew under a running process. What was kept of the last is then void.
+type ledgerID uint64
+
+// Era is a view of a ledger to which that can happen. Within one era, states only follow one another.
+type Era struct {
+	store.View
+	Number uint64
+}
+
+func (e *evidence) ledgerID() ledgerID {
+	era, _ := e.view.(Era)
+	return ledgerID(era.Number)
+}
+
 func (e *evidence) isStale(block chain.Header) bool {
 	return time.Since(time.Unix(block.Time, 0)) > e.StaleAfter
 }
@@ -195,7 +209,10 @@ func (e *evidence) fill(ctx context.Context, addresses []chain.Address) ([]store
 	if e.Demand == nil || len(addresses) == 0 {
 		return nil, nil
 	}
-	coverage := e.cover(ctx, addresses, fillWait)
+	coverage, err := e.cover(ctx, addresses, fillWait)
+	if err != nil {
+		return nil, err
+	}
 	view, err := e.Ledger.View(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, err

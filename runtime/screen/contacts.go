@@ -16,8 +16,9 @@ import (
 // rows unless there is something to find. It may name too many, since the ledger has the last word: so
 // reorgs and pruning need not touch it.
 type contacts struct {
-	roots *roots
-	made  time.Time
+	ledger ledgerID
+	roots  *roots
+	made   time.Time
 
 	mu sync.RWMutex
 	// seen is the state that has been scanned.
@@ -81,9 +82,16 @@ func (c *contacts) scanned() *store.State {
 
 // currentContacts gives contacts that hold all that the evidence does.
 func (e *evidence) currentContacts(ctx context.Context) (*contacts, error) {
-	for {
+	for updates := 0; ; updates++ {
+		switch c := e.contacts.Load(); {
+		case c == nil:
+		case c.ledger != e.ledgerID():
+			// The second update began after this view did, so it is the view whose ledger is gone.
+			if updates > 1 {
+				return nil, store.ErrUnavailable
+			}
 		// Contacts of lists that came after the evidence's do as well.
-		if c := e.contacts.Load(); c != nil && (c.roots == e.roots || c.roots == e.currentRoots()) && c.scanned().Revision >= e.state.Revision {
+		case (c.roots == e.roots || c.roots == e.currentRoots()) && c.scanned().Revision >= e.state.Revision:
 			return c, nil
 		}
 		if _, err := e.contactJobs.start(struct{}{}, 0, e.updateContacts).wait(ctx); err != nil {
@@ -100,8 +108,8 @@ func (n *Network) updateContacts(ctx context.Context) (struct{}, error) {
 	defer e.close()
 	c, unseen := n.contacts.Load(), chain.Ranges{chain.Since(0)}
 	switch {
-	case c == nil || c.roots != e.roots || time.Since(c.made) > remakeContacts:
-		c = &contacts{roots: e.roots, made: time.Now(), paid: map[store.Peer][]contact{}, paying: map[store.Peer][]contact{}}
+	case c == nil || c.ledger != e.ledgerID() || c.roots != e.roots || time.Since(c.made) > remakeContacts:
+		c = &contacts{ledger: e.ledgerID(), roots: e.roots, made: time.Now(), paid: map[store.Peer][]contact{}, paying: map[store.Peer][]contact{}}
 	case n.Demand == nil:
 		unseen = addedSince(c.scanned(), e.state)
 	case c.scanned().Filled == e.state.Filled:

@@ -115,7 +115,11 @@ func (x *Exposure) judge() {
 // trace finds what is direct first, so that this stands even if the time runs out.
 func (t *tracer) trace(ctx context.Context, x *Exposure) error {
 	if t.Demand != nil {
-		t.fillAll = slices.ContainsFunc(t.cover(ctx, t.roots.all, 0), func(c store.Coverage) bool { return c.Status != store.CoverageComplete })
+		coverage, err := t.cover(ctx, t.roots.all, 0)
+		if err != nil {
+			return err
+		}
+		t.fillAll = slices.ContainsFunc(coverage, func(c store.Coverage) bool { return c.Status != store.CoverageComplete })
 	}
 	if err := t.fillSubject(ctx, t.subject); err != nil {
 		return err

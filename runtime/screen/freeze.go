@@ -248,8 +248,11 @@ func (n *Network) Compliance(ctx context.Context, served []*Network, address cha
 	if n.Demand != nil {
 		// A seizure leaves no mark on an account, so the address's history is filled before the log is read.
 		waiting, cancel := budget(ctx)
-		filled = n.cover(waiting, []chain.Address{address}, fillWait)[0]
-		cancel()
+		coverage, err := n.cover(waiting, []chain.Address{address}, fillWait)
+		if cancel(); err != nil {
+			return nil, err
+		}
+		filled = coverage[0]
 	}
 	all, err := startFreezesOn(ctx, served, n.Family, address)
 	if err != nil {

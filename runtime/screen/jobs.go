@@ -17,6 +17,8 @@ var (
 	ErrBusy = errors.New("too many heavy reads are under way")
 	// ErrBuilding means that an answer is being built, and will be there for a later request.
 	ErrBuilding = errors.New("the answer is being built")
+	// ErrNoFills means that the process which fills addresses on demand cannot be reached.
+	ErrNoFills = errors.New("addresses cannot be filled")
 )
 
 // answerMargin is the part of a deadline that is kept for sending what was found so far.

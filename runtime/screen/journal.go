@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
+	"github.com/scanner-operator/scanner-operator/runtime/fair"
 )
 
 // Journal is all that issuers have done and proposed on a network. That is some tens of thousands of rows,
 // which change a few times a day, so it is held in memory. It is never changed.
 type Journal struct {
+	ledger   ledgerID
 	rewrites uint64
 	// Acts and Proposals are oldest first.
 	Acts      []chain.Act
@@ -99,14 +101,27 @@ func (n *Network) Journal(ctx context.Context) (*Journal, *Basis, error) {
 	return j, &e.Basis, err
 }
 
+func (e *evidence) keptJournal() *Journal {
+	if j := e.journal.Load(); j != nil && j.ledger == e.ledgerID() && j.rewrites >= e.state.Rewrites {
+		return j
+	}
+	return nil
+}
+
 func (e *evidence) currentJournal(ctx context.Context) (*Journal, error) {
-	// Every tenant needs the lock, so its holder must not pause.
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	e.journalMu.Lock()
-	defer e.journalMu.Unlock()
-	if e.journal != nil && e.journal.rewrites >= e.state.Rewrites {
-		return e.journal, nil
+	if j := e.keptJournal(); j != nil {
+		return j, nil
+	}
+	// Every tenant needs the lock, so its holder must never wait for a core.
+	defer fair.Idle(ctx)()
+	select {
+	case e.journaling <- struct{}{}:
+		defer e.journaling.give()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if j := e.keptJournal(); j != nil {
+		return j, nil
 	}
 	acts, err := e.view.Acts(ctx, chain.Since(0))
 	if err != nil {
@@ -116,14 +131,14 @@ func (e *evidence) currentJournal(ctx context.Context) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{rewrites: e.state.Rewrites, actsOn: map[chain.Address][]*chain.Act{}, aimedAt: map[chain.Address][]*Proposal{}}
+	j := &Journal{ledger: e.ledgerID(), rewrites: e.state.Rewrites, actsOn: map[chain.Address][]*chain.Act{}, aimedAt: map[chain.Address][]*Proposal{}}
 	j.Acts = slices.DeleteFunc(acts, func(a chain.Act) bool { return e.TokenAt(a.Token) == nil })
 	j.Totals = map[chain.Address]ActTotals{}
 	for i := range j.Acts {
 		j.add(&j.Acts[i])
 	}
 	j.fold(slices.DeleteFunc(steps, func(s chain.Step) bool { return e.TokenAt(s.Token) == nil }))
-	e.journal = j
+	e.journal.Store(j)
 	return j, nil
 }
 

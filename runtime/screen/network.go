@@ -76,6 +76,7 @@ type Sources struct {
 // Demand fills addresses' histories.
 type Demand interface {
 	// Cover queues the addresses that need a fill, waits for them a while, and tells how each stands.
+	// It gives nil if nothing can be queued.
 	Cover(ctx context.Context, addresses []chain.Address, wait time.Duration) []store.Coverage
 }
 
@@ -89,8 +90,8 @@ type Network struct {
 	roots    *roots
 	standing atomic.Pointer[standing]
 
-	journalMu sync.Mutex
-	journal   *Journal
+	journaling turns
+	journal    atomic.Pointer[Journal]
 
 	contacts    atomic.Pointer[contacts]
 	contactJobs *memo[struct{}, struct{}]
@@ -109,7 +110,7 @@ func (s *Screener) Network(network *chain.Network, sources Sources) *Network {
 	perMinute := s.config.LiveReadsPerMinute
 	services, _ := lru.New[chain.Address, *service](20_000) // only a size below 1 fails
 	return &Network{
-		Network: network, Sources: sources, screener: s, services: services,
+		Network: network, Sources: sources, screener: s, services: services, journaling: make(turns, 1),
 		contactJobs:  newMemo[struct{}, struct{}](s, 1, time.Hour),
 		liveBudget:   rate.NewLimiter(rate.Limit(perMinute)/60, perMinute/2+min(perMinute, 1)),
 		live:         newMemo[liveKey, any](s, 10_000, 10*time.Second),

@@ -15,6 +15,8 @@ const (
 	maxFlow = 20_000
 	// counterpartyUSD is what makes a transfer count towards a service, so that dust cannot make an address one.
 	counterpartyUSD = 1
+	// busyAtOnce is how many addresses share a query that may give maxFlow links for each.
+	busyAtOnce = 16
 
 	keepService      = time.Hour
 	keepServiceTaint = 30 * time.Second
@@ -72,18 +74,36 @@ func (e *evidence) survey(ctx context.Context, addresses []chain.Address, whole 
 			whole(places[i], links)
 		}
 	})
-	for _, place := range busy {
-		q.Addresses, q.Limit, peers = addresses[place:place+1], max(maxFlow, 2*enough), peers[:0]
-		for _, q.Sides = range [...]store.Sides{store.Received, store.Paid} {
-			if err == nil && len(peers) < enough {
-				err = e.view.Links(ctx, q, func(_ int, links []store.Link, _ bool) { peers = e.addCounterparties(peers, links) })
-			}
-		}
-		if len(peers) >= enough {
-			found(place)
+	for group := range slices.Chunk(busy, busyAtOnce) {
+		if err == nil {
+			err = e.surveyBusy(ctx, addresses, group, found)
 		}
 	}
 	return services, err
+}
+
+// surveyBusy reads one side and then the other of the addresses at some places, until each has shown itself a service.
+func (e *evidence) surveyBusy(ctx context.Context, addresses []chain.Address, places []int, found func(place int)) error {
+	enough, peers := e.screener.config.ServiceCounterparties, map[int][]store.Peer{}
+	q := store.LinkQuery{Blocks: e.state.Kept(), Tokens: e.Tokens, Limit: max(maxFlow, 2*enough)}
+	for _, q.Sides = range [...]store.Sides{store.Received, store.Paid} {
+		q.Addresses = nil
+		for _, place := range places {
+			q.Addresses = append(q.Addresses, addresses[place])
+		}
+		var open []int
+		err := e.view.Links(ctx, q, func(i int, links []store.Link, _ bool) {
+			if all := e.addCounterparties(peers[places[i]], links); len(all) >= enough {
+				found(places[i])
+			} else {
+				peers[places[i]], open = all, append(open, places[i])
+			}
+		})
+		if places = open; err != nil || len(places) == 0 {
+			return err
+		}
+	}
+	return nil
 }
 
 // surveyLimit is the most links that survey lets anyone see.

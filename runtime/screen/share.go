@@ -63,7 +63,11 @@ func (n *Network) allowLive(share *Share) bool {
 }
 
 // cover has addresses filled, and leaves the core to others meanwhile.
-func (n *Network) cover(ctx context.Context, addresses []chain.Address, wait time.Duration) []store.Coverage {
+func (n *Network) cover(ctx context.Context, addresses []chain.Address, wait time.Duration) ([]store.Coverage, error) {
 	defer fair.Idle(ctx)()
-	return n.Demand.Cover(ctx, addresses, wait)
+	coverage := n.Demand.Cover(ctx, addresses, wait)
+	if len(coverage) != len(addresses) {
+		return nil, ErrNoFills
+	}
+	return coverage, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
 	"github.com/scanner-operator/scanner-operator/runtime/tenant"
 )
 
@@ -61,6 +62,8 @@ const (
 	maxOnAddress = 32
 	// headIsKnown is how lately a node must have given its head for that to count as the present.
 	headIsKnown = 30 * time.Second
+	// stateWait lets a rule on every network be made within a request's deadline.
+	stateWait = 400 * time.Millisecond
 )
 
 // List is one tenant's view of the watcher.
@@ -82,12 +85,7 @@ func (l List) Add(ctx context.Context, r Rule, networks []*screen.Network) (*Rul
 		r.Secret = "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()))
 	}
 	for _, n := range networks {
-		view, err := n.Ledger.View(ctx)
-		if err != nil {
-			return nil, err
-		}
-		p := n.Progress(view.State())
-		view.Close()
+		p := n.Progress(stateIfKnown(ctx, n))
 		if r.After[n.ID] = p.Head.Number; time.Since(p.SeenAt) > headIsKnown {
 			r.NotBefore = time.Now().Unix()
 		}
@@ -110,6 +108,18 @@ func (l List) Add(ctx context.Context, r Rule, networks []*screen.Network) (*Rul
 	}
 	l.index(&r)
 	return &r, nil
+}
+
+// stateIfKnown is empty where the ledger does not answer, since a rule can do with the nodes' head or the clock.
+func stateIfKnown(ctx context.Context, n *screen.Network) *store.State {
+	ctx, cancel := context.WithTimeout(ctx, stateWait)
+	defer cancel()
+	view, err := n.Ledger.View(ctx)
+	if err != nil {
+		return &store.State{}
+	}
+	defer view.Close()
+	return view.State()
 }
 
 // roomOn reports whether an address may have a rule besides those stored and so many more. The caller holds writing.

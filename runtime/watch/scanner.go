@@ -226,6 +226,9 @@ func (s *scanner) matchTransfers(firings []firing, rows []chain.Transfer) []firi
 
 // matchIssuers gives the firings of the acts and proposals, without their status.
 func (s *scanner) matchIssuers(ctx context.Context, view store.View, blocks chain.Range) (firings []firing, err error) {
+	if !s.hasRules() {
+		return nil, nil
+	}
 	acts, err := view.Acts(ctx, blocks)
 	if err != nil {
 		return nil, err

@@ -59,7 +59,7 @@ func Refuse(w http.ResponseWriter, refusal *ops.Error) {
 type Client struct {
 	url    string
 	header http.Header
-	// reads is for the reads that have no body, and transport for all else.
+	// reads, if set, is for the reads that have no body, and transport for all else.
 	reads     *lines
 	transport *http.Transport
 }
@@ -73,6 +73,11 @@ func NewClient(url, credential string) *Client {
 	return &Client{url: url, header: header, reads: newLines(dialer, url+link.CallPath, header), transport: transport}
 }
 
+// As gives a client for another credential, which shares this one's connections.
+func (c *Client) As(credential string) *Client {
+	return &Client{url: c.url, header: http.Header{"Authorization": {"Bearer " + credential}}, transport: c.transport}
+}
+
 const retryWait = 100 * time.Millisecond
 
 // Call implements ops.Caller. While the index restarts, a read is tried again until its deadline,
@@ -82,9 +87,9 @@ func (c *Client) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
 	if err != nil {
 		return ops.Answer{}, err
 	}
-	post := c.reads.post
-	if len(call.Body) > 0 || writes(call) {
-		post = c.post
+	post := c.post
+	if c.reads != nil && len(call.Body) == 0 && !writes(call) {
+		post = c.reads.post
 	}
 	for attempt := 0; ; attempt++ {
 		answer, err := post(ctx, body)
@@ -104,6 +109,20 @@ func (c *Client) Call(ctx context.Context, call ops.Call) (ops.Answer, error) {
 
 func (c *Client) post(ctx context.Context, body []byte) (ops.Answer, error) {
 	return c.send(ctx, http.MethodPost, link.CallPath, body)
+}
+
+// Ask posts a request as JSON, once, and decodes the answer.
+func (c *Client) Ask(ctx context.Context, path string, request, answer any) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	raw, err := c.send(ctx, http.MethodPost, path, body)
+	if err != nil {
+		return err
+	}
+	defer raw.Release()
+	return json.Unmarshal(raw.Body, answer)
 }
 
 func writes(call ops.Call) bool {

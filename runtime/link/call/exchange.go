@@ -27,15 +27,7 @@ func ServeExchange(w http.ResponseWriter, r *http.Request, board share.Exchanger
 }
 
 // Exchange implements share.Exchanger.
-func (c *Client) Exchange(ctx context.Context, report share.Report) (news share.News, _ error) {
-	body, err := json.Marshal(report)
-	if err != nil {
-		return news, err
-	}
-	answer, err := c.send(ctx, http.MethodPost, link.ExchangePath, body)
-	if err != nil {
-		return news, err
-	}
-	err = json.Unmarshal(answer.Body, &news)
+func (c *Client) Exchange(ctx context.Context, report share.Report) (news share.News, err error) {
+	err = c.Ask(ctx, link.ExchangePath, report, &news)
 	return news, err
 }

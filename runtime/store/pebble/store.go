@@ -67,9 +67,11 @@ type ledger struct {
 	loaded chan struct{}
 }
 
+func folderOf(network *chain.Network) string { return "chain" + strconv.FormatInt(network.ID, 10) }
+
 // Ledger implements store.Store.
 func (s *Store) Ledger(network *chain.Network) (store.Ledger, error) {
-	folder := "chain" + strconv.FormatInt(network.ID, 10)
+	folder := folderOf(network)
 	dir := filepath.Join(s.options.Dir, folder)
 	l := &ledger{folder: folder, options: s.pebbleOptions(network), staging: filepath.Join(dir, "staging"), loaded: make(chan struct{}, 1)}
 	var err error
