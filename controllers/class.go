@@ -79,16 +79,19 @@ func (r *instanceReconciler) applyClass(ctx context.Context, instance *v1alpha1.
 	}
 	spec, lowered, err := resolve.InstanceIn(class, instance)
 	instance.Spec, instance.Status.ClassName = spec, class.Name
-	within := condition(v1alpha1.ConditionWithinLimits, true, v1alpha1.ReasonWithinLimits, "The spec is within the ceilings of its class.")
-	if len(lowered) > 0 {
-		within = condition(within.Type, false, v1alpha1.ReasonLowered,
-			fmt.Sprintf("At the ceilings of ScannerClass %q, %s.", class.Name, strings.Join(lowered, ", ")))
-	}
-	setCondition(&instance.Status.Progress, within)
+	setCondition(&instance.Status.Progress, withinLimits(class, lowered))
 	if err != nil {
 		return class, unresolved(err)
 	}
 	return class, nil
+}
+
+func withinLimits(class *v1alpha1.ScannerClass, lowered []string) metav1.Condition {
+	if len(lowered) > 0 {
+		return condition(v1alpha1.ConditionWithinLimits, false, v1alpha1.ReasonLowered,
+			fmt.Sprintf("At the ceilings of ScannerClass %q, %s.", class.Name, strings.Join(lowered, ", ")))
+	}
+	return condition(v1alpha1.ConditionWithinLimits, true, v1alpha1.ReasonWithinLimits, "The spec is within the ceilings of its class.")
 }
 
 // lacksClass reports, after applyClass, whether the instance needs a class and has none, so that its ceilings are unknown.
@@ -99,10 +102,19 @@ func (r *instanceReconciler) lacksClass(instance *v1alpha1.ScannerInstance) bool
 // applyClass replaces the set's spec, in memory alone, by the one that holds under its class.
 func (r *setReconciler) applyClass(ctx context.Context, set *v1alpha1.ScannerNetworkSet, namespace metav1.Object) (*v1alpha1.ScannerClass, error) {
 	class, err := r.classOf(ctx, namespace, set.Spec.ClassName)
+	// Of a set's fields, only the readers have a ceiling.
+	limited := class != nil && resolve.ClickHouseOf(set.Spec) != nil
+	if !limited {
+		meta.RemoveStatusCondition(&set.Status.Conditions, v1alpha1.ConditionWithinLimits)
+	}
 	if class == nil {
 		return nil, err
 	}
-	if set.Spec, err = resolve.SetIn(class, set.Spec); err != nil {
+	spec, lowered, err := resolve.SetIn(class, set.Spec)
+	if set.Spec = spec; limited {
+		setCondition(&set.Status.Progress, withinLimits(class, lowered))
+	}
+	if err != nil {
 		return class, unresolved(err)
 	}
 	if limits := class.Spec.Limits; limits != nil && limits.NetworkSets != nil {

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/runtime/link"
 )
 
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
@@ -21,7 +22,7 @@ const maxNote = 1024
 var underWay = []string{
 	v1alpha1.ReasonIndexRollingOut, v1alpha1.ReasonFrontRollingOut, v1alpha1.ReasonSuspended, v1alpha1.ReasonNamespaceDeleted,
 	v1alpha1.ReasonAwaitingFronts, v1alpha1.ReasonAwaitingController, v1alpha1.ReasonNoBackupYet,
-	"Starting", "Backfilling", "Behind", "WaitingForList", // the index's own
+	"Starting", "Backfilling", "Behind", "WaitingForList", link.LedgerConnecting, link.LedgerMoving, // the index's own
 }
 
 // announce records an Event for each condition that has a new reason, so a settled resource has none.

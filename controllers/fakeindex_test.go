@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -54,6 +55,9 @@ func (w *world) startIndex(set string) *fakeIndex {
 	w.settings(s.Spec.Template, &index.settings)
 	for _, n := range index.settings.Networks {
 		index.status.Networks = append(index.status.Networks, link.NetworkStatus{Name: n.Name, Synced: true, Reason: "Synced"})
+	}
+	if index.settings.ClickHouse != nil {
+		index.status.Ledger = cmp.Or(w.ledger, &link.LedgerStatus{Available: true, Reason: link.LedgerAvailable})
 	}
 	index.server = httptest.NewServer(index)
 	w.t.Cleanup(index.server.Close)

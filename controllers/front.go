@@ -56,6 +56,7 @@ func (r *instanceReconciler) applyFront(ctx context.Context, instance *v1alpha1.
 	settings.Credential, settings.SessionKey = root.credential(instance.UID), root.sessionKey(instance.UID)
 	front := render.FrontOf(instance, settings, resolve.FrontWorkload(instance.Spec, t.use.Image))
 	front.Workload.WithAnnotations(t.annotations)
+	render.MarkReads(front, set)
 
 	if setProblem != nil || isSuspended(set.Status.Progress) {
 		if ahead, err := r.aheadOfIndex(ctx, front); err != nil || ahead {
@@ -68,7 +69,7 @@ func (r *instanceReconciler) applyFront(ctx context.Context, instance *v1alpha1.
 		return cmp.Or(err, r.rekey(ctx, instance, keys)) // the API server may refuse the Pods' settings alone
 	}
 	r.waves.noteEdit(instance, t, deployment)
-	if err := cmp.Or(setProblem, r.awaitFront(ctx, instance, deployment)); err != nil {
+	if err := cmp.Or(setProblem, r.awaitDeployment(ctx, render.Front, instance, deployment)); err != nil {
 		return err
 	}
 	return r.pruneSecrets(ctx, instance, *front.Config.Name)

@@ -44,8 +44,11 @@ func (r *setReconciler) applyIndex(ctx context.Context, set *v1alpha1.ScannerNet
 	if err != nil {
 		return unresolved(err)
 	}
+	if err := r.applyReaderService(ctx, set); err != nil {
+		return err
+	}
 	if root == nil {
-		// The root lets fronts start. The Service comes first, or their resolver would cache its absence.
+		// The root lets fronts start. The Services come first, or their resolver would cache the absence.
 		if err := r.children.Apply(ctx, set, render.Index.Service(set), &corev1.Service{}); err != nil {
 			return err
 		}
@@ -64,11 +67,18 @@ func (r *setReconciler) applyIndex(ctx context.Context, set *v1alpha1.ScannerNet
 		return err
 	}
 	r.waves.noteEdit(set, t, statefulSet)
-	if err := r.awaitIndex(ctx, set, statefulSet); err != nil {
+	keep := []string{*index.Config.Name, rootName(set)}
+	if resolve.Readers(set.Spec) > 0 {
+		readers := render.ReadersOf(set, settings, workload)
+		keep, err = append(keep, *readers.Config.Name), r.applyReaders(ctx, set, readers, statefulSet)
+	} else if err = r.awaitIndex(ctx, set, statefulSet); err == nil {
+		err = r.retireReaders(ctx, set)
+	}
+	if err != nil {
 		return err
 	}
 	set.Status.Image, set.Status.RootID = workload.Image, root.id()
-	return r.pruneSecrets(ctx, set, *index.Config.Name, rootName(set))
+	return r.pruneSecrets(ctx, set, keep...)
 }
 
 // valuesOf reads what the spec refers to, leaving out what does not exist.

@@ -52,9 +52,9 @@ func (r *setReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	switch {
 	case outcome != nil:
 	case suspended:
-		outcome = cmp.Or(r.idleIndex(ctx, set), r.observe(ctx, set, namespace, root))
+		outcome = cmp.Or(r.idleIndex(ctx, set), r.observeReaders(ctx, set, r.observe(ctx, set, namespace, root)))
 	default:
-		outcome = cmp.Or(r.converge(ctx, set, namespace, root), r.observe(ctx, set, namespace, root))
+		outcome = unlessCovered(set, cmp.Or(r.converge(ctx, set, namespace, root), r.observeReaders(ctx, set, r.observe(ctx, set, namespace, root))))
 	}
 
 	set.Spec = before.Spec // without what its class has added
@@ -75,7 +75,11 @@ func (r *setReconciler) converge(ctx context.Context, set *v1alpha1.ScannerNetwo
 	if _, err := resolve.Namespaces(set.Spec.AllowedNamespaces); err != nil {
 		return unresolved(err)
 	}
-	return cmp.Or(r.syncExtras(ctx, set, &set.Status.Progress, render.IndexExtras(set, r.operatorNamespace)),
+	readers, err := r.hasReaders(ctx, set)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(r.syncExtras(ctx, set, &set.Status.Progress, render.IndexExtras(set, r.operatorNamespace, readers)),
 		r.rollOut(ctx, set, class, namespace, root))
 }
 

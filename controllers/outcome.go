@@ -26,6 +26,8 @@ type notReadyError struct {
 	stalled bool
 	// unwatched is set where no watch tells of the end.
 	unwatched bool
+	// covered is set where readers serve the spec meanwhile.
+	covered bool
 }
 
 func (e *notReadyError) Error() string { return e.message }

@@ -60,13 +60,17 @@ func (r *reconciler) unreadyPods(ctx context.Context, component render.Component
 	}), nil
 }
 
-// awaitFront returns nil once the front is rolled out, and otherwise the most telling reason why it is not.
-func (r *instanceReconciler) awaitFront(ctx context.Context, instance *v1alpha1.ScannerInstance, d *appsv1.Deployment) error {
-	problem, unfinished := errors.AsType[*notReadyError](frontProblem(d, readyAt(instance.Status.Progress, instance.Generation)))
+// awaitDeployment returns nil once the fronts or the readers are rolled out, and otherwise the most telling reason why not.
+func (r *reconciler) awaitDeployment(ctx context.Context, component render.Component, parent client.Object, d *appsv1.Deployment) error {
+	rollingOut := v1alpha1.ReasonFrontRollingOut
+	if component == render.Reader {
+		rollingOut = v1alpha1.ReasonIndexRollingOut
+	}
+	problem, unfinished := errors.AsType[*notReadyError](deploymentProblem(d, rollingOut, readyAt(progressOf(parent), parent.GetGeneration())))
 	if !unfinished {
 		return nil
 	}
-	pods, err := r.unreadyPods(ctx, render.Front, instance)
+	pods, err := r.unreadyPods(ctx, component, parent)
 	if err != nil {
 		return err
 	}
@@ -79,7 +83,7 @@ func (r *instanceReconciler) awaitFront(ctx context.Context, instance *v1alpha1.
 	return problem
 }
 
-// awaitIndex is awaitFront for the index. It also replaces a Pod that is stuck on an earlier revision,
+// awaitIndex is awaitDeployment for the index. It also replaces a Pod that is stuck on an earlier revision,
 // which a StatefulSet would wait for without end.
 func (r *setReconciler) awaitIndex(ctx context.Context, set *v1alpha1.ScannerNetworkSet, s *appsv1.StatefulSet) error {
 	problem := indexProblem(s)

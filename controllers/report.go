@@ -29,6 +29,7 @@ func publish(set *v1alpha1.ScannerNetworkSet, index *link.Status) {
 	setCondition(&set.Status.Progress, synced(set.Status.Networks, resolve.NetworkNames(set.Spec.Networks)))
 	setCondition(&set.Status.Progress, fresh)
 	publishData(set, index)
+	publishLedger(set, index)
 	if resolve.HasLabels(set.Spec) {
 		setCondition(&set.Status.Progress, labelsLoaded(index))
 	} else {
@@ -44,10 +45,12 @@ func mirror(instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet)
 	fresh := notReported(v1alpha1.ConditionSanctionsFresh)
 	setCondition(progress, *cmp.Or(meta.FindStatusCondition(set.Status.Conditions, fresh.Type), &fresh))
 
-	if labels := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionLabelsLoaded); labels != nil {
-		setCondition(progress, *labels)
-	} else {
-		meta.RemoveStatusCondition(&progress.Conditions, v1alpha1.ConditionLabelsLoaded)
+	for _, kind := range []string{v1alpha1.ConditionLabelsLoaded, v1alpha1.ConditionLedgerAvailable, v1alpha1.ConditionWriterAvailable} {
+		if c := meta.FindStatusCondition(set.Status.Conditions, kind); c != nil {
+			setCondition(progress, *c)
+		} else {
+			meta.RemoveStatusCondition(&progress.Conditions, kind)
+		}
 	}
 
 	// The volume is the business of the set's owner alone.

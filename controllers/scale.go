@@ -5,15 +5,16 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/controllers/render"
 )
 
-// runningFront returns the instance's Deployment, which is empty if it has none.
-func (r *instanceReconciler) runningFront(ctx context.Context, instance *v1alpha1.ScannerInstance) (*appsv1.Deployment, error) {
+// runningDeployment returns the parent's Deployment of a component, which is empty if it has none.
+func (r *reconciler) runningDeployment(ctx context.Context, component render.Component, parent client.Object) (*appsv1.Deployment, error) {
 	running := &appsv1.Deployment{}
-	if ours, err := getChild(ctx, r.client, instance, render.Front.Name(instance.Name), running); !ours {
+	if ours, err := getChild(ctx, r.client, parent, component.Name(parent.GetName()), running); !ours {
 		return &appsv1.Deployment{}, err
 	}
 	return running, nil
@@ -21,7 +22,7 @@ func (r *instanceReconciler) runningFront(ctx context.Context, instance *v1alpha
 
 // observeScale fills in what an autoscaler reads through the scale subresource.
 func (r *instanceReconciler) observeScale(ctx context.Context, instance *v1alpha1.ScannerInstance) error {
-	running, err := r.runningFront(ctx, instance)
+	running, err := r.runningDeployment(ctx, render.Front, instance)
 	if err == nil {
 		instance.Status.Replicas = running.Status.Replicas
 		instance.Status.Selector = labels.Set(render.Front.Labels(instance.Name)).String()

@@ -59,6 +59,7 @@ const (
 	byConfigMap = "configMap"
 	byOwner     = "owner"
 	byParent    = "parent"
+	byReads     = "reads"
 )
 
 const workers = 8
@@ -102,6 +103,8 @@ func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 			return resolve.ConfigMapNames(o.(*v1alpha1.ScannerNetworkSet).Spec)
 		}),
 		indexer.IndexField(ctx, &corev1.Pod{}, byParent, podParent),
+		indexer.IndexField(ctx, &corev1.Pod{}, byReads, readsEntries),
+		indexer.IndexField(ctx, &appsv1.Deployment{}, byReads, readsEntries),
 		indexer.IndexField(ctx, metadataOf("Secret"), byOwner, func(o client.Object) []string {
 			if owner := metav1.GetControllerOf(o); owner != nil {
 				return []string{string(owner.UID)}
@@ -159,6 +162,10 @@ func addSetController(manager ctrl.Manager, waves *waves, options Options) error
 		For(&v1alpha1.ScannerNetworkSet{}).
 		Owns(&appsv1.StatefulSet{}).
 		Watches(&corev1.Pod{}, parentOfPod(render.Index)).
+		Owns(&appsv1.Deployment{}).
+		Watches(&corev1.Pod{}, parentOfPod(render.Reader)).
+		Watches(&appsv1.Deployment{}, setLeft()).
+		Watches(&corev1.Pod{}, setLeft()).
 		Owns(&corev1.Service{}).
 		Owns(metadataOf("Secret")).
 		Watches(metadataOf("Secret"), r.referrers(&v1alpha1.ScannerNetworkSetList{}, bySecret)).
@@ -166,6 +173,7 @@ func addSetController(manager ctrl.Manager, waves *waves, options Options) error
 		Watches(&corev1.PersistentVolumeClaim{}, sibling(func(o client.Object) string { return o.GetLabels()[render.ParentLabel] })).
 		Watches(&v1alpha1.ScannerInstance{}, r.setsOfInstance(), builder.WithPredicates(mattersToSets)).
 		Owns(objectOf(render.NetworkPolicyKind)).
+		Owns(objectOf(render.BudgetKind)).
 		WatchesRawSource(r.monitor)
 	r.watchCluster(b, &v1alpha1.ScannerNetworkSetList{}, r.setsOfNamespace())
 	waves.wakeSets(b)

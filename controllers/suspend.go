@@ -62,7 +62,7 @@ func (r *instanceReconciler) idle(ctx context.Context, instance *v1alpha1.Scanne
 		}
 		set = seenFrom(instance.Namespace, used)
 	}
-	running, err := r.runningFront(ctx, instance)
+	running, err := r.runningDeployment(ctx, render.Front, instance)
 	if err != nil {
 		return set, err
 	}

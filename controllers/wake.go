@@ -187,7 +187,7 @@ var mattersToSets = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 var mattersToInstances = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	was, is := e.ObjectOld.(*v1alpha1.ScannerNetworkSet), e.ObjectNew.(*v1alpha1.ScannerNetworkSet)
 	status := was.Status
-	status.Instances, status.OrphanedWatchlists = is.Status.Instances, is.Status.OrphanedWatchlists
+	status.Instances, status.Readers, status.OrphanedWatchlists = is.Status.Instances, is.Status.Readers, is.Status.OrphanedWatchlists
 	return was.UID != is.UID || was.Generation != is.Generation || !equality.Semantic.DeepEqual(status, is.Status) ||
 		!equality.Semantic.DeepEqual(was.OwnerReferences, is.OwnerReferences) || !equality.Semantic.DeepEqual(was.Labels, is.Labels)
 }}

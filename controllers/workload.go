@@ -23,14 +23,14 @@ func applyChildren[W any](ctx context.Context, applier *apply.Applier, parent cl
 	return applier.Apply(ctx, parent, children.Workload, workload)
 }
 
-// frontProblem returns nil once every front that answers runs the current template. A stopping Pod still answers,
+// deploymentProblem returns nil once every Pod that answers runs the current template. A stopping Pod still answers,
 // so it counts, unless this generation has been served before and the Pod cannot be an older one's.
-func frontProblem(d *appsv1.Deployment, servedBefore bool) error {
+func deploymentProblem(d *appsv1.Deployment, rollingOut string, servedBefore bool) error {
 	status, want := d.Status, *d.Spec.Replicas
 	if status.ObservedGeneration >= d.Generation {
 		if status.UpdatedReplicas == want && status.Replicas == want && status.AvailableReplicas == want {
 			if !servedBefore && status.TerminatingReplicas != nil && *status.TerminatingReplicas > 0 {
-				return waiting(v1alpha1.ReasonFrontRollingOut, "Waiting for the old Pods of Deployment %q to stop.", d.Name)
+				return waiting(rollingOut, "Waiting for the old Pods of Deployment %q to stop.", d.Name)
 			}
 			return nil
 		}
@@ -45,14 +45,18 @@ func frontProblem(d *appsv1.Deployment, servedBefore bool) error {
 			}
 		}
 	}
-	return waiting(v1alpha1.ReasonFrontRollingOut, "Waiting for the Pods of Deployment %q.", d.Name)
+	return waiting(rollingOut, "Waiting for the Pods of Deployment %q.", d.Name)
+}
+
+// onRevision reports whether the index is between no two templates, whether or not its Pod runs.
+func onRevision(s *appsv1.StatefulSet) bool {
+	return s.Status.ObservedGeneration >= s.Generation && s.Status.CurrentRevision == s.Status.UpdateRevision
 }
 
 // indexProblem returns nil once the index runs the current template.
 func indexProblem(s *appsv1.StatefulSet) error {
 	status, want := s.Status, *s.Spec.Replicas
-	if status.ObservedGeneration >= s.Generation && status.CurrentRevision == status.UpdateRevision &&
-		status.UpdatedReplicas == want && status.ReadyReplicas == want {
+	if onRevision(s) && status.UpdatedReplicas == want && status.ReadyReplicas == want {
 		return nil
 	}
 	return waiting(v1alpha1.ReasonIndexRollingOut,

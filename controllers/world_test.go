@@ -23,6 +23,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
 	"github.com/scanner-operator/scanner-operator/controllers/render"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
+	"github.com/scanner-operator/scanner-operator/runtime/link"
 )
 
 const (
@@ -42,6 +43,8 @@ type world struct {
 	indexes, fronts sync.Map
 	// checksCards is set before the operator starts, by a test that runs fronts.
 	checksCards bool
+	// ledger is what a new index on ClickHouse reports, if not that all is well.
+	ledger *link.LedgerStatus
 }
 
 func newWorld(t *testing.T) *world {
@@ -233,9 +236,14 @@ func (w *world) startFront(instance string) (settings config.Front) {
 	w.t.Helper()
 	d := get[appsv1.Deployment](w, render.Front.Name(instance))
 	w.settings(d.Spec.Template, &settings)
+	w.finishDeployment(d)
+	return settings
+}
+
+func (w *world) finishDeployment(d *appsv1.Deployment) {
+	w.t.Helper()
 	w.setStatus(d, `{"observedGeneration": %d, "replicas": %[2]d, "updatedReplicas": %[2]d, "readyReplicas": %[2]d, "availableReplicas": %[2]d}`,
 		d.Generation, *d.Spec.Replicas)
-	return settings
 }
 
 func (w *world) setStatus(o client.Object, format string, args ...any) {

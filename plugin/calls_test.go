@@ -104,6 +104,15 @@ func TestStatus(t *testing.T) {
 	c.want(0, `all\x1b[2Jwell`, "ethereum   [####################] 100%   Synced")
 }
 
+func TestStatusCountsReaders(t *testing.T) {
+	set := &v1alpha1.ScannerNetworkSet{Status: v1alpha1.ScannerNetworkSetStatus{Readers: 1}}
+	onVolume := new(statusView).describe(t.Context(), set)
+	set.Spec.Storage = &v1alpha1.Storage{ClickHouse: &v1alpha1.ClickHouse{}}
+	if got := new(statusView).describe(t.Context(), set); !strings.Contains(got, "1 of 2 serve") || strings.Contains(onVolume, "Readers") {
+		t.Errorf("on ClickHouse:\n%s\non the volume:\n%s", got, onVolume)
+	}
+}
+
 func TestSyncRows(t *testing.T) {
 	got := terminal.Table(append(syncRows("base", ops.SyncStatus{State: "Starting"}), syncRows("tron", ops.SyncStatus{
 		State: "Backfilling", Percent: new(99.9), SecondsLeft: new(int64(90)), IndexedBlock: new(uint64(7)), LagBlocks: new(uint64(0)),

@@ -18,6 +18,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/plugin/internal/remote"
 	"github.com/scanner-operator/scanner-operator/plugin/internal/terminal"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
+	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
 
 const (
@@ -81,7 +82,11 @@ func (v *statusView) watch(ctx context.Context, object client.Object) error {
 
 func (v *statusView) describe(ctx context.Context, object client.Object) string {
 	if set, ok := object.(*v1alpha1.ScannerNetworkSet); ok {
-		return summary(v1alpha1.NetworkSetKind, set, set.Status.Progress, []string{"Instances:", fmt.Sprint(set.Status.Instances)}) + networkStates(set) + orphans(set)
+		facts := [][]string{{"Instances:", fmt.Sprint(set.Status.Instances)}}
+		if wanted := resolve.Readers(set.Spec); wanted > 0 {
+			facts = append(facts, []string{"Readers:", fmt.Sprintf("%d of %d serve", set.Status.Readers, wanted)})
+		}
+		return summary(v1alpha1.NetworkSetKind, set, set.Status.Progress, facts...) + networkStates(set) + orphans(set)
 	}
 	instance := object.(*v1alpha1.ScannerInstance)
 	text := summary(v1alpha1.InstanceKind, instance, instance.Status.Progress,

@@ -117,7 +117,7 @@ type ClassLimits struct {
 	// +optional
 	Burst int32 `json:"burst,omitempty"`
 
-	// Replicas bounds the front Pods of an instance.
+	// Replicas bounds the front Pods of an instance, and the readers of a set.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000
 	// +optional

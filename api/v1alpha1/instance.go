@@ -91,7 +91,7 @@ type ScannerInstanceSpec struct {
 	// +optional
 	Restore *Restore `json:"restore,omitempty"`
 
-	// Storage is the volume of the private index.
+	// Storage is the volume of the private index, and where its ledger is.
 	// +optional
 	Storage *Storage `json:"storage,omitempty"`
 

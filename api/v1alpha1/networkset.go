@@ -73,7 +73,7 @@ type ScannerNetworkSetSpec struct {
 	// +optional
 	Restore *Restore `json:"restore,omitempty"`
 
-	// Storage is the index's volume.
+	// Storage is the index's volume, and where its ledger is.
 	// +optional
 	Storage *Storage `json:"storage,omitempty"`
 
@@ -137,11 +137,11 @@ type Sanctions struct {
 	StaleAfter Span `json:"staleAfter,omitempty"`
 }
 
-// Storage is the index's volume.
+// Storage is the index's volume, and where its ledger is.
 // +structType=atomic
 type Storage struct {
 	// Size is a whole number of Mi, Gi or Ti. It can grow and cannot shrink.
-	// Default: derived from the networks and their history.
+	// Default: derived from the networks and their history, or 5Gi beside clickhouse.
 	// +kubebuilder:validation:Pattern=`^[1-9][0-9]{0,5}(Mi|Gi|Ti)$`
 	// +kubebuilder:validation:MaxLength=8
 	// +kubebuilder:validation:XValidation:rule="!quantity(self).isLessThan(quantity(oldSelf))",message="a volume cannot shrink"
@@ -158,6 +158,10 @@ type Storage struct {
 	// +kubebuilder:validation:Enum=Retain;Delete
 	// +optional
 	WhenDeleted string `json:"whenDeleted,omitempty"`
+
+	// ClickHouse keeps the ledger in a ClickHouse that you run. Default: it is on the volume.
+	// +optional
+	ClickHouse *ClickHouse `json:"clickhouse,omitempty"`
 }
 
 // Image is a reference to a runtime image.
@@ -215,6 +219,10 @@ type ScannerNetworkSetStatus struct {
 	// Instances counts the instances that the set admits.
 	// +optional
 	Instances int32 `json:"instances"`
+
+	// Readers counts the readers that serve.
+	// +optional
+	Readers int32 `json:"readers,omitempty"`
 
 	// Networks is the index's last report of each network. It is empty while the index does not answer.
 	// +listType=map

@@ -35,8 +35,12 @@ type Applier struct {
 	last map[client.ObjectKey]map[slot]write
 }
 
-// slot is a child's role under its parent, which has at most one current child of each kind.
+// slot is a child's role under its parent, which has at most one current child of each kind for each component.
 type slot string
+
+func slotOf(kind string, child metav1.Object) slot {
+	return slot(kind + "/" + child.GetLabels()[render.ComponentLabel])
+}
 
 // The slots that are no child's.
 const (
@@ -87,7 +91,7 @@ func (a *Applier) Apply(ctx context.Context, parent client.Object, desired any, 
 	if err != nil {
 		return err
 	}
-	key, last := client.ObjectKeyFromObject(want), a.recall(parent, slot(want.Kind))
+	key, last := client.ObjectKeyFromObject(want), a.recall(parent, slotOf(want.Kind, want))
 
 	err = a.client.Get(ctx, key, into)
 	missing := apierrors.IsNotFound(err)
@@ -107,7 +111,7 @@ func (a *Applier) Apply(ctx context.Context, parent client.Object, desired any, 
 		return fmt.Errorf("read %s %q: %w", want.Kind, want.Name, err)
 	case !ours(into, want, parent):
 		conflict := &ConflictError{want.Kind, want.Name}
-		a.remember(parent, slot(want.Kind), write{digest: want.digest, refusal: conflict})
+		a.remember(parent, slotOf(want.Kind, want), write{digest: want.digest, refusal: conflict})
 		return conflict
 	case last.holds(want, into):
 		return last.refusal
@@ -118,7 +122,7 @@ func (a *Applier) Apply(ctx context.Context, parent client.Object, desired any, 
 	if err := a.send(ctx, parent, want, want.data, into); err != nil {
 		err = fmt.Errorf("apply %s %q: %w", want.Kind, want.Name, err)
 		if Refused(err) {
-			a.remember(parent, slot(want.Kind), write{digest: want.digest, resourceVersion: found.resourceVersion, refusal: err, refusedAt: time.Now()})
+			a.remember(parent, slotOf(want.Kind, want), write{digest: want.digest, resourceVersion: found.resourceVersion, refusal: err, refusedAt: time.Now()})
 		}
 		return err
 	}
@@ -134,7 +138,7 @@ func (a *Applier) send(ctx context.Context, parent client.Object, want *manifest
 	into.SetName(want.Name)
 	err := a.client.Patch(ctx, into, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(render.Manager), client.ForceOwnership)
 	if err == nil {
-		a.remember(parent, slot(want.Kind), written(want, into))
+		a.remember(parent, slotOf(want.Kind, want), written(want, into))
 	}
 	return err
 }
@@ -185,7 +189,7 @@ func (a *Applier) UpdateStatus(ctx context.Context, parent client.Object) (bool,
 
 // Prune deletes the parent's child of a kind that it no longer wants. It spares one that has replaced the given one.
 func (a *Applier) Prune(ctx context.Context, parent client.Object, kind string, child client.Object) error {
-	a.remember(parent, slot(kind), write{})
+	a.remember(parent, slotOf(kind, child), write{})
 	if child.GetDeletionTimestamp() != nil {
 		return nil
 	}

@@ -48,6 +48,7 @@ func All(instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet, va
 		return nil, err
 	}
 	front := FrontOf(instance, settings, resolve.FrontWorkload(instance.Spec, operator.RuntimeImage))
+	MarkReads(front, set)
 	return slices.Concat(private, front.objects(), wanted(FrontExtras(instance)), wanted(Routes(instance))), nil
 }
 
@@ -56,8 +57,11 @@ func allOfSet(set *v1alpha1.ScannerNetworkSet, values resolve.Values, operator O
 	if err != nil {
 		return nil, err
 	}
-	index := IndexOf(set, &metav1.ObjectMeta{}, settings, workload)
-	return slices.Concat([]any{Claim(set, resolve.IndexVolume(set.Spec))}, index.objects(), wanted(IndexExtras(set, operator.Namespace))), nil
+	children, readers := IndexOf(set, &metav1.ObjectMeta{}, settings, workload).objects(), resolve.Readers(set.Spec) > 0
+	if readers {
+		children = append(children, ReadersOf(set, settings, workload).objects()...)
+	}
+	return slices.Concat([]any{Claim(set, resolve.IndexVolume(set.Spec))}, children, wanted(IndexExtras(set, operator.Namespace, readers))), nil
 }
 
 // ResolveIndex gives what IndexOf needs, all but the admin token.
@@ -79,7 +83,7 @@ func ResolveIndex(set *v1alpha1.ScannerNetworkSet, values resolve.Values, runtim
 // ResolveFront gives the settings that FrontOf needs, all but the credential and the session key.
 func ResolveFront(instance *v1alpha1.ScannerInstance, set *v1alpha1.ScannerNetworkSet, keys config.Keys) (config.Front, error) {
 	settings, err := resolve.Front(instance.Spec, set.Spec, keys, cmp.Or(resolve.ExposedURL(instance.Spec), Front.URL(instance)))
-	settings.IndexURL = Index.URL(set)
+	settings.IndexURL = entrance(set).URL(set)
 	return settings, err
 }
 

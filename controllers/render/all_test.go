@@ -12,9 +12,14 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/resolve"
 )
 
-func TestGoldenOfEverySetting(t *testing.T) {
+func TestGoldenOfEverySetting(t *testing.T) { compareAll(t, "everything") }
+
+func TestGoldenOfClickHouse(t *testing.T) { compareAll(t, "clickhouse") }
+
+func compareAll(t *testing.T, name string) {
+	t.Helper()
 	instance := &v1alpha1.ScannerInstance{ObjectMeta: metav1.ObjectMeta{Name: "acme", Namespace: "tenant"}}
-	spec, err := os.ReadFile("testdata/everything.spec.yaml")
+	spec, err := os.ReadFile("testdata/" + name + ".spec.yaml")
 	if err == nil {
 		err = yaml.UnmarshalStrict(spec, &instance.Spec)
 	}
@@ -25,5 +30,5 @@ func TestGoldenOfEverySetting(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	compare(t, "testdata/everything.yaml", children...)
+	compare(t, "testdata/"+name+".yaml", children...)
 }

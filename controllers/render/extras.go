@@ -60,26 +60,44 @@ func (c Component) extra(parent metav1.Object, kind schema.GroupVersionKind, spe
 
 // FrontExtras renders the extras of an instance, apart from its Routes.
 func FrontExtras(instance *v1alpha1.ScannerInstance) []Extra {
-	return []Extra{Front.extra(instance, BudgetKind, budget(instance)), Front.podMonitor(instance, instance.Spec.Monitoring)}
+	return []Extra{
+		Front.extra(instance, BudgetKind, Front.budget(instance, instance.Spec.Replicas)),
+		Front.podMonitor(instance, instance.Spec.Monitoring, selector(Front.Labels(instance.Name))),
+	}
 }
 
-// IndexExtras renders the extras of a set.
-func IndexExtras(set *v1alpha1.ScannerNetworkSet, operatorNamespace string) []Extra {
-	return []Extra{Index.extra(set, NetworkPolicyKind, isolation(set, operatorNamespace)), Index.podMonitor(set, set.Spec.Monitoring)}
+// IndexExtras renders the extras of a set. readers says whether it has any, be they wanted or on their way out.
+func IndexExtras(set *v1alpha1.ScannerNetworkSet, operatorNamespace string, readers bool) []Extra {
+	operator := inNamespace(operatorNamespace).WithPodSelector(selector(map[string]string{nameLabel: Manager}))
+	ofIndex, ofReaders, pods := Index.isolation(set, operator), any(nil), selector(Index.Labels(set.Name))
+	if readers {
+		ofIndex = Index.isolation(set, operator, networkingv1ac.NetworkPolicyPeer().WithPodSelector(selector(Reader.Labels(set.Name))))
+		ofReaders = Reader.isolation(set)
+		delete(pods.MatchLabels, ComponentLabel)
+		pods.WithMatchExpressions(metav1ac.LabelSelectorRequirement().
+			WithKey(ComponentLabel).WithOperator(metav1.LabelSelectorOpIn).WithValues(string(Index), string(Reader)))
+	}
+	return []Extra{
+		Index.extra(set, NetworkPolicyKind, ofIndex),
+		Index.podMonitor(set, set.Spec.Monitoring, pods),
+		Reader.extra(set, NetworkPolicyKind, ofReaders),
+		Reader.extra(set, BudgetKind, Reader.budget(set, resolve.Readers(set.Spec))),
+	}
 }
 
-// budget is nil for a lone front, which it could only protect by blocking a node's drain.
-func budget(instance *v1alpha1.ScannerInstance) any {
-	if instance.Spec.Replicas <= 1 {
+// budget is nil for a lone Pod, which it could only protect by blocking a node's drain.
+func (c Component) budget(parent metav1.Object, replicas int32) any {
+	if replicas <= 1 {
 		return nil
 	}
 	return policyv1ac.PodDisruptionBudgetSpec().
-		WithSelector(selector(Front.Labels(instance.Name))).
+		WithSelector(selector(c.Labels(parent.GetName()))).
 		WithMaxUnavailable(intstr.FromString("25%")). // rounded up, so one can always go
 		WithUnhealthyPodEvictionPolicy(policyv1.AlwaysAllow)
 }
 
-func isolation(set *v1alpha1.ScannerNetworkSet, operatorNamespace string) any {
+// isolation admits the set's fronts, and the given peers, to the component.
+func (c Component) isolation(set *v1alpha1.ScannerNetworkSet, peers ...*networkingv1ac.NetworkPolicyPeerApplyConfiguration) any {
 	if !resolve.Isolated(set.Spec) {
 		return nil
 	}
@@ -87,10 +105,7 @@ func isolation(set *v1alpha1.ScannerNetworkSet, operatorNamespace string) any {
 	if PrivateTo(set) == nil {
 		delete(fronts, ParentLabel)
 	}
-	callers := []*networkingv1ac.NetworkPolicyPeerApplyConfiguration{
-		networkingv1ac.NetworkPolicyPeer().WithPodSelector(selector(fronts)),
-		inNamespace(operatorNamespace).WithPodSelector(selector(map[string]string{nameLabel: Manager})),
-	}
+	callers := append([]*networkingv1ac.NetworkPolicyPeerApplyConfiguration{networkingv1ac.NetworkPolicyPeer().WithPodSelector(selector(fronts))}, peers...)
 	if others := otherNamespaces(set); others != nil {
 		callers = append(callers, networkingv1ac.NetworkPolicyPeer().WithNamespaceSelector(others).WithPodSelector(selector(fronts)))
 	}
@@ -99,7 +114,7 @@ func isolation(set *v1alpha1.ScannerNetworkSet, operatorNamespace string) any {
 			WithPorts(networkingv1ac.NetworkPolicyPort().WithProtocol(corev1.ProtocolTCP).WithPort(intstr.FromInt32(port)))
 	}
 	return networkingv1ac.NetworkPolicySpec().
-		WithPodSelector(selector(Index.Labels(set.Name))).
+		WithPodSelector(selector(c.Labels(set.Name))).
 		WithPolicyTypes(networkingv1.PolicyTypeIngress).
 		WithIngress(
 			admit(httpPort, callers...),
@@ -131,13 +146,13 @@ func inNamespace(name string) *networkingv1ac.NetworkPolicyPeerApplyConfiguratio
 	return networkingv1ac.NetworkPolicyPeer().WithNamespaceSelector(namespaces)
 }
 
-func (c Component) podMonitor(parent metav1.Object, monitoring v1alpha1.Monitoring) Extra {
+func (c Component) podMonitor(parent metav1.Object, monitoring v1alpha1.Monitoring, pods *metav1ac.LabelSelectorApplyConfiguration) Extra {
 	if monitoring.PodMonitor == nil {
 		return c.extra(parent, PodMonitorKind, nil)
 	}
 	own := c.Labels(parent.GetName())
 	extra := c.extra(parent, PodMonitorKind, fields{
-		"selector":            selector(own),
+		"selector":            pods,
 		"podMetricsEndpoints": []fields{{"port": "metrics"}},
 	})
 	labels := plain(monitoring.PodMonitor.Labels)

@@ -32,17 +32,9 @@ type IndexChildren = Children[*appsv1ac.StatefulSetApplyConfiguration]
 // IndexOf renders a set's index.
 func IndexOf(set *v1alpha1.ScannerNetworkSet, namespace metav1.Object, settings config.Index, workload resolve.Workload) IndexChildren {
 	name, labels := Index.Name(set.Name), Index.Labels(set.Name)
-	container := Index.container(workload).
-		WithArgs("--data-dir", dataDir).
-		WithReadinessProbe(probe(link.ReadyPath, 1, 10)).
-		WithVolumeMounts(corev1ac.VolumeMount().WithName("data").WithMountPath(dataDir))
-	volumes := []*corev1ac.VolumeApplyConfiguration{corev1ac.Volume().WithName("data").
-		WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(name))}
-	for _, c := range resolve.ListConfigMaps(set.Spec) {
-		container.WithVolumeMounts(corev1ac.VolumeMount().WithName(c.List).WithMountPath(ListDir(c)).WithReadOnly(true))
-		volumes = append(volumes, corev1ac.Volume().WithName(c.List).
-			WithConfigMap(corev1ac.ConfigMapVolumeSource().WithName(c.Name)))
-	}
+	container, volumes := indexContainer(set, workload,
+		corev1ac.Volume().WithPersistentVolumeClaim(corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(name)))
+	container.WithReadinessProbe(probe(link.ReadyPath, 1, 10))
 
 	secret := Index.configSecret(set, settings, workload)
 	pod := Index.pod(set, secret, workload, container)
@@ -64,6 +56,21 @@ func IndexOf(set *v1alpha1.ScannerNetworkSet, namespace metav1.Object, settings 
 				WithSelector(metav1ac.LabelSelector().WithMatchLabels(labels)).
 				WithTemplate(pod)),
 	}
+}
+
+// indexContainer is that of the writer and of the readers, with the volumes of its data and its lists.
+func indexContainer(set *v1alpha1.ScannerNetworkSet, workload resolve.Workload, data *corev1ac.VolumeApplyConfiguration,
+) (*corev1ac.ContainerApplyConfiguration, []*corev1ac.VolumeApplyConfiguration) {
+	container := Index.container(workload).
+		WithArgs("--data-dir", dataDir).
+		WithVolumeMounts(corev1ac.VolumeMount().WithName("data").WithMountPath(dataDir))
+	volumes := []*corev1ac.VolumeApplyConfiguration{data.WithName("data")}
+	for _, c := range resolve.ListConfigMaps(set.Spec) {
+		container.WithVolumeMounts(corev1ac.VolumeMount().WithName(c.List).WithMountPath(ListDir(c)).WithReadOnly(true))
+		volumes = append(volumes, corev1ac.Volume().WithName(c.List).
+			WithConfigMap(corev1ac.ConfigMapVolumeSource().WithName(c.Name)))
+	}
+	return container, volumes
 }
 
 // Claim renders the index's volume claim. By default it has no owner, so it outlives the set. It is no template of the

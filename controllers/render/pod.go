@@ -52,7 +52,7 @@ func (c Component) configSecret(parent metav1.Object, settings any, workload res
 		WithImmutable(true).WithData(data)
 }
 
-// pod is what the two components' Pods share. It names no user: the image has one, and OpenShift assigns its own.
+// pod is what the components' Pods share. It names no user: the image has one, and OpenShift assigns its own.
 func (c Component) pod(parent metav1.Object, config *corev1ac.SecretApplyConfiguration, workload resolve.Workload,
 	container *corev1ac.ContainerApplyConfiguration,
 ) *corev1ac.PodTemplateSpecApplyConfiguration {

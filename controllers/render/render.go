@@ -36,13 +36,15 @@ const (
 	maxName = 52
 )
 
-// Component is one of the two runtime processes, and its subcommand.
+// Component is one of the runtime's workloads.
 type Component string
 
 // The components.
 const (
 	Front Component = "front"
 	Index Component = "index"
+	// Reader runs the index's subcommand too, on the ledger that the index writes to ClickHouse.
+	Reader Component = "reader"
 )
 
 // Name is the name of the component's workload and Service, and of the index's volume claim.
@@ -73,7 +75,7 @@ func (c Component) Labels(parent string) map[string]string {
 // ownedBy makes parent the controller of one of the component's objects.
 func (c Component) ownedBy(parent metav1.Object) *metav1ac.OwnerReferenceApplyConfiguration {
 	kind := v1alpha1.InstanceKind
-	if c == Index {
+	if c != Front {
 		kind = v1alpha1.NetworkSetKind
 	}
 	return metav1ac.OwnerReference().WithAPIVersion(v1alpha1.GroupVersion.String()).WithKind(kind).

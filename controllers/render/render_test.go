@@ -75,7 +75,7 @@ func TestLongNamesStayValidAndDistinct(t *testing.T) {
 	for _, parent := range []string{
 		strings.Repeat("a", 46), strings.Repeat("a", 47), strings.Repeat("a", 62) + "b", strings.Repeat("a", 62) + "c", strings.Repeat("abc", 12) + strings.Repeat("-d", 10),
 	} {
-		for _, component := range []render.Component{render.Front, render.Index} {
+		for _, component := range []render.Component{render.Front, render.Index, render.Reader} {
 			name := component.Name(parent)
 			if problems := validation.IsDNS1035Label(name); len(problems) > 0 || len(name) > 52 || seen[name] {
 				t.Errorf("%s of %s is %s: %v", component, parent, name, problems)

@@ -33,8 +33,8 @@ func schedule(pod *corev1ac.PodSpecApplyConfiguration, spec v1alpha1.Scheduling)
 		WithRequiredDuringSchedulingIgnoredDuringExecution(corev1ac.NodeSelector().WithNodeSelectorTerms(term))))
 }
 
-// spread prefers to keep the fronts of one revision in different zones and on different nodes. It has no effect on
-// a lone front, and is in its template all the same, or scaling from one to two would replace the one that serves.
+// spread prefers to keep the Pods of one revision in different zones and on different nodes. It has no effect on
+// a lone Pod, and is in its template all the same, or scaling from one to two would replace the one that serves.
 func spread(pod *corev1ac.PodSpecApplyConfiguration, labels map[string]string) {
 	pod.WithTopologySpreadConstraints(corev1ac.TopologySpreadConstraint().
 		WithTopologyKey(corev1.LabelTopologyZone).WithMaxSkew(1).WithWhenUnsatisfiable(corev1.ScheduleAnyway).

@@ -46,7 +46,7 @@ func InstanceIn(resources []metav1.Object, given *v1alpha1.ScannerInstance) (*v1
 func SetIn(resources []metav1.Object, spec v1alpha1.ScannerNetworkSetSpec) (v1alpha1.ScannerNetworkSetSpec, *v1alpha1.ScannerClass, error) {
 	class, err := classIn(resources, spec.ClassName)
 	if err == nil {
-		spec, err = resolve.SetIn(class, spec)
+		spec, _, err = resolve.SetIn(class, spec)
 	}
 	return spec, class, err
 }

@@ -205,3 +205,12 @@ func TestRuntimeLinksNoClusterClient(t *testing.T) {
 		}
 	}
 }
+
+func TestOneProcessWritesAndReadsClickHouse(t *testing.T) {
+	text := strings.Replace(minimal, "spec: {", "spec: {storage: {clickhouse: {secretRef: {name: ch}, database: db, readers: 3}}, ", 1) +
+		"---\n{apiVersion: v1, kind: Secret, metadata: {name: ch}, stringData: {url: 'http://ch:8123'}}\n"
+	index, _, err := manifest.Load([]byte(text), "http://localhost")
+	if want := (&config.ClickHouse{URLs: []string{"http://ch:8123"}, Database: "db"}); err != nil || !reflect.DeepEqual(index.ClickHouse, want) || index.WriterURL != "" {
+		t.Errorf("got %+v with the writer %q, and %v", index.ClickHouse, index.WriterURL, err)
+	}
+}

@@ -52,13 +52,14 @@ func InstanceIn(class *v1alpha1.ScannerClass, instance *v1alpha1.ScannerInstance
 	return spec, lowered, cmp.Or(takeSet(&spec, class), completeExpose(&spec, instance, class), checkImage(spec.Image, class))
 }
 
-// SetIn gives a set's spec under its class, which may be nil. The result shares memory with both.
-func SetIn(class *v1alpha1.ScannerClass, spec v1alpha1.ScannerNetworkSetSpec) (v1alpha1.ScannerNetworkSetSpec, error) {
+// SetIn is InstanceIn for a set.
+func SetIn(class *v1alpha1.ScannerClass, spec v1alpha1.ScannerNetworkSetSpec) (_ v1alpha1.ScannerNetworkSetSpec, lowered []string, _ error) {
 	if class == nil {
-		return spec, nil
+		return spec, nil, nil
 	}
 	spec.Resources = cmp.Or(spec.Resources, class.Spec.IndexResources)
-	return spec, checkImage(spec.Image, class)
+	spec.Storage, lowered = lowerReaders(spec.Storage, valueOr(class.Spec.Limits, v1alpha1.ClassLimits{}).Replicas)
+	return spec, lowered, checkImage(spec.Image, class)
 }
 
 // DefaultImage is the image of a spec that names none. The class may be nil.
@@ -159,6 +160,7 @@ func lower(spec *v1alpha1.ScannerInstanceSpec, limits v1alpha1.ClassLimits) (low
 		}
 		*value = ceiling
 	}
+	spec.Storage, lowered = lowerReaders(spec.Storage, limits.Replicas)
 	hold("replicas", &spec.Replicas, 1, limits.Replicas)
 	hold("rateLimits.publicPerMinute", &spec.RateLimits.PublicPerMinute, defaultPerMinute, limits.PerMinute)
 	hold("rateLimits.burst", &spec.RateLimits.Burst, defaultBurst, limits.Burst)

@@ -46,6 +46,12 @@ func Confine(index *config.Index, class *v1alpha1.ScannerClass) error {
 		index.Restore.Guard = guard
 		check(index.Restore.URL, "spec.restore.url")
 	}
+	if index.ClickHouse != nil {
+		index.ClickHouse.Guard = guard
+		for _, url := range index.ClickHouse.URLs {
+			check(url, "spec.storage.clickhouse.secretRef")
+		}
+	}
 
 	webhooks, allowed := &index.Watchlists, guard.Allowed
 	if len(webhooks.AllowedCIDRs) > 0 {

@@ -82,6 +82,11 @@ func Index(spec v1alpha1.ScannerNetworkSetSpec, values Values) (config.Index, er
 	if err := addBackups(&index, spec, values); err != nil {
 		return config.Index{}, err
 	}
+	if c := ClickHouseOf(spec); c != nil {
+		if index.ClickHouse, err = values.clickHouse(*c); err != nil {
+			return config.Index{}, fmt.Errorf("spec.storage.clickhouse.secretRef: %w", err)
+		}
+	}
 	if index.Watchlists, err = watchlists(valueOr(spec.Watchlists, v1alpha1.Watchlists{})); err != nil {
 		return config.Index{}, err
 	}

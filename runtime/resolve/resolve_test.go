@@ -24,6 +24,7 @@ func TestVolumeSize(t *testing.T) {
 		"networks: [{name: solana, everyBlock: true}]":               "173Gi",
 		"networks: [{name: gnosis, chainID: 100}]":                   "17Gi",
 		"{networks: [{name: ethereum}], storage: {size: 500Mi}}":     "500Mi",
+		"{networks: [{name: ethereum}], storage: {clickhouse: {}}}":  "5Gi",
 		"{networks: [{name: ethereum}], storage: {className: fast}}": "28Gi",
 	} {
 		var spec v1alpha1.ScannerNetworkSetSpec

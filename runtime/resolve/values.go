@@ -61,6 +61,9 @@ func SecretNames(spec v1alpha1.ScannerNetworkSetSpec) []string {
 			}
 		}
 	}
+	if c := ClickHouseOf(spec); c != nil {
+		names = append(names, c.SecretRef.Name)
+	}
 	if proxy := proxyOf(spec); proxy != nil && proxy.URLFrom != nil {
 		names = append(names, proxy.URLFrom.Name)
 	}

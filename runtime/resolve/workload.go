@@ -85,14 +85,17 @@ func IndexVolume(spec v1alpha1.ScannerNetworkSetSpec) Volume {
 	storage := valueOr(spec.Storage, v1alpha1.Storage{})
 	size, err := resource.ParseQuantity(storage.Size)
 	if err != nil { // the CRD's pattern leaves only the empty string unreadable
-		size = defaultSize(spec.Networks)
+		size = defaultSize(spec)
 	}
 	return Volume{Size: size, ClassName: storage.ClassName, Owned: storage.WhenDeleted == "Delete"}
 }
 
-func defaultSize(networks []v1alpha1.Network) resource.Quantity {
+func defaultSize(spec v1alpha1.ScannerNetworkSetSpec) resource.Quantity {
+	if ClickHouseOf(spec) != nil {
+		return *resource.NewQuantity(baseBytes, resource.BinarySI)
+	}
 	bytes := float64(baseBytes)
-	for _, n := range networks {
+	for _, n := range spec.Networks {
 		if n.Name == "solana" && !valueOr(n.EveryBlock, false) {
 			bytes += onDemandBytes
 			continue

@@ -18,6 +18,7 @@ rules:
   resources:
   - persistentvolumeclaims
   - secrets
+  - services
   verbs:
   - create
   - delete
@@ -34,11 +35,12 @@ rules:
   - list
   - watch
 - apiGroups:
-  - ""
+  - apps
   resources:
-  - services
+  - deployments
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -46,7 +48,6 @@ rules:
 - apiGroups:
   - apps
   resources:
-  - deployments
   - statefulsets
   verbs:
   - create

@@ -308,7 +308,8 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                   replicas:
-                    description: Replicas bounds the front Pods of an instance.
+                    description: Replicas bounds the front Pods of an instance, and
+                      the readers of a set.
                     format: int32
                     maximum: 1000
                     minimum: 1

@@ -1279,7 +1279,8 @@ spec:
                 - name
                 type: object
               storage:
-                description: Storage is the volume of the private index.
+                description: Storage is the volume of the private index, and where
+                  its ledger is.
                 properties:
                   className:
                     description: 'ClassName is the StorageClass, and cannot change.
@@ -1287,10 +1288,50 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                     type: string
+                  clickhouse:
+                    description: 'ClickHouse keeps the ledger in a ClickHouse that
+                      you run. Default: it is on the volume.'
+                    properties:
+                      cluster:
+                        description: 'Cluster names the shards and replicas in ClickHouse''s
+                          own settings. Default: the tables are on one server.'
+                        maxLength: 64
+                        pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                        type: string
+                      database:
+                        description: Database holds the tables of this set alone.
+                        maxLength: 64
+                        pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                        type: string
+                      readers:
+                        description: 'Readers is the number of Pods that answer reads,
+                          also while the writer restarts. With 0 the writer serves
+                          alone. Default: 2.'
+                        format: int32
+                        maximum: 1000
+                        minimum: 0
+                        type: integer
+                      secretRef:
+                        description: |-
+                          SecretRef names a Secret with the key url, and optionally username and password. The URL is that of the
+                          HTTP interface. Those of several servers are separated by commas or white space.
+                        properties:
+                          name:
+                            description: Name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - database
+                    - secretRef
+                    type: object
                   size:
                     description: |-
                       Size is a whole number of Mi, Gi or Ti. It can grow and cannot shrink.
-                      Default: derived from the networks and their history.
+                      Default: derived from the networks and their history, or 5Gi beside clickhouse.
                     maxLength: 8
                     pattern: ^[1-9][0-9]{0,5}(Mi|Gi|Ti)$
                     type: string
