@@ -102,14 +102,14 @@ func (v *view) Forks(ctx context.Context, blocks chain.Range) (map[uint64]chain.
 func (v *view) BlockAt(ctx context.Context, time int64) (uint64, error) {
 	end := uint64(max(time, 0))
 	for _, from := range []uint64{end - min(end, 3600), 0} {
-		rows, err := v.read(ctx, "max(block + 1)", 8, selection{
+		rows, err := v.read(ctx, "count(), max(block)", 16, selection{
 			table: lookups, blocks: chain.Since(0), where: []string{numberIn("kind", byTime), within("value", chain.Between(from, end))},
 		})
 		if err != nil || len(rows) == 0 {
 			return 0, err
 		}
-		if block := rows[0].uint64(); block > 0 {
-			return block, nil
+		if rows[0].uint64() > 0 {
+			return rows[0].uint64() + 1, nil
 		}
 	}
 	return 0, nil
