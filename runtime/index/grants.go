@@ -139,7 +139,7 @@ func (c *caller) run(ctx context.Context, op *ops.Operation, call ops.Call) (ops
 		return answer, err
 	}
 	refusal := ops.AsError(err)
-	if refusal.Code == ops.Internal || refusal.Code == ops.Timeout {
+	if refusal.Code == ops.Internal || refusal.Code == ops.Timeout || refusal.Code == ops.NotReady {
 		if c.door.lines.Allow() {
 			c.index.log.Error(err, "operation failed", "operation", call.Op, "requestID", fmt.Sprintf("%.64s", call.RequestID))
 		}

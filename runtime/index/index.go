@@ -128,7 +128,7 @@ func (x *Index) Close() (err error) {
 func (x *Index) Status() link.Status {
 	status := link.Status{GrantsDigest: x.grants.Load().digest, Sanctions: x.sanctions.Status()}
 	if x.reader == nil {
-		status.DiskFull, status.Orphans = x.disk.full.Load(), x.watcher.Orphans()
+		status.DiskFull, status.Orphans = x.diskFull(), x.watcher.Orphans()
 	}
 	if x.backups != nil {
 		status.Backup = new(x.backups.Status())

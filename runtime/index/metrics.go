@@ -71,7 +71,7 @@ func (m metrics) lists() {
 func (m metrics) volume() {
 	m.gauge(describe("disk_free_bytes", "Free space on the index's volume."), float64(m.disk.free.Load()))
 	m.gauge(describe("disk_size_bytes", "Size of the index's volume."), float64(m.disk.size.Load()))
-	m.gauge(describe("ingest_paused", "1 while ingest rests because the volume is nearly full."), oneIf(m.disk.full.Load()))
+	m.gauge(describe("ingest_paused", "1 while ingest rests because the volume is nearly full."), oneIf(m.diskFull()))
 	if m.backups == nil {
 		return
 	}

@@ -37,7 +37,7 @@ func (x *Index) openNetwork(ctx context.Context, chainNetwork *chain.Network, cf
 		if n.Ledger, err = x.ledgers.Ledger(chainNetwork); err != nil {
 			return nil, err
 		}
-		options.Ledger, options.DiskFull = n.Ledger, x.disk.full.Load
+		options.Ledger, options.DiskFull = n.Ledger, x.diskFull
 		if n.loop, err = ingest.New(ctx, options); err != nil {
 			return nil, err
 		}

@@ -89,6 +89,9 @@ func writerID(path string) (string, error) {
 	return id, atomic.WriteFile(path, strings.NewReader(id+"\n"))
 }
 
+// diskFull reports whether ingest rests for lack of space, which it need not where it writes to ClickHouse.
+func (x *Index) diskFull() bool { return x.clickHouse == nil && x.disk.full.Load() }
+
 func (x *Index) openLocal(network *chain.Network) (store.Ledger, error) {
 	x.opening.Lock()
 	defer x.opening.Unlock()

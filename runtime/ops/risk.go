@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/scanner-operator/scanner-operator/runtime/fair"
 	"github.com/scanner-operator/scanner-operator/runtime/screen"
+	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
 // Risk is the one verdict on an address.
@@ -143,7 +145,9 @@ func screenBatch(ctx context.Context, r *request) (*BatchResult, error) {
 				return nil
 			}
 			refusal := AsError(err)
-			if item.Risk, item.Error = nil, (&ItemError{refusal.Code, refusal.Message}); refusal.Code == Internal {
+			item.Risk, item.Error = nil, &ItemError{refusal.Code, refusal.Message}
+			// A ledger that is away fails the batch, which would otherwise be billed for no verdict.
+			if refusal.Code == Internal || refusal.Code == NotReady && errors.Is(err, store.ErrUnavailable) {
 				return err
 			}
 			return nil
