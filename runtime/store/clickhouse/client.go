@@ -24,9 +24,10 @@ import (
 )
 
 const (
-	longestQuery = 10 * time.Minute
-	dialTimeout  = 2 * time.Second
-	maxResponse  = 1 << 30
+	longestQuery     = 10 * time.Minute
+	longestStatement = time.Minute
+	dialTimeout      = 2 * time.Second
+	maxResponse      = 1 << 30
 )
 
 // ClickHouse's error codes.
@@ -46,6 +47,9 @@ var settings = url.Values{
 	"timeout_overflow_mode": {"throw"}, "read_overflow_mode": {"throw"}, "result_overflow_mode": {"throw"}, "set_overflow_mode": {"throw"},
 	"group_by_overflow_mode": {"throw"}, "sort_overflow_mode": {"throw"}, "distinct_overflow_mode": {"throw"},
 	"empty_result_for_aggregation_by_empty_set": {"0"},
+
+	// Each void lengthens the queries, and voids gather while a replica is away.
+	"max_query_size": {"4194304"}, "max_ast_elements": {"1000000"}, "max_expanded_ast_elements": {"2000000"},
 
 	"skip_unavailable_shards": {"0"}, "insert_distributed_sync": {"1"}, "load_balancing": {"random"},
 	"max_replica_delay_for_distributed_queries":          {strconv.Itoa(int(maxReplicaDelay.Seconds()))},
@@ -240,7 +244,7 @@ func elsewhere(base url.Values) url.Values {
 // execute runs a statement that may be repeated.
 func (c *client) execute(ctx context.Context, sql string) error {
 	return c.retry(ctx, func(bool) error {
-		_, err := c.send(ctx, request{sql: sql, limit: time.Minute})
+		_, err := c.send(ctx, request{sql: sql, limit: longestStatement})
 		return err
 	})
 }

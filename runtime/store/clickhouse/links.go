@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// addressesAtOnce keeps a query within the server's default max_query_size.
+	// addressesAtOnce bounds a query and its result.
 	addressesAtOnce = 1000
 	// So many rows, and so many for each address, are fetched unsorted.
 	fewRows, fewRowsEach = 1000, 100

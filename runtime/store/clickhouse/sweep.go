@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (s *sweeper) step(ctx context.Context) error {
 	if len(s.due) == 0 {
 		return nil
 	}
-	done := true
+	done, failures := true, error(nil)
 	for t := range tables {
 		condition := s.condition(t)
 		if condition == "" {
@@ -40,15 +41,13 @@ func (s *sweeper) step(ctx context.Context) error {
 		gone, err := s.gone(ctx, t, condition)
 		if err == nil && !gone && order {
 			s.ordered = time.Now()
-			err = s.client.execute(ctx, "ALTER TABLE "+s.local(t)+s.onCluster()+" DELETE WHERE "+condition)
+			// It is not repeated: a cluster has queued it even if it times out for a replica that is away.
+			_, err = s.client.send(ctx, request{sql: "ALTER TABLE " + s.local(t) + s.onCluster() + " DELETE WHERE " + condition, limit: longestStatement})
 		}
-		if err != nil {
-			return err
-		}
-		done = done && gone
+		done, failures = done && gone, errors.Join(failures, err)
 	}
 	if !done {
-		return nil
+		return failures
 	}
 	due := s.due
 	if s.due = nil; len(due) == voidsAtOnce {
@@ -85,17 +84,16 @@ func (s *sweeper) gone(ctx context.Context, t table, condition string) (bool, er
 	for _, r := range shards {
 		replicas += r.uint64()
 	}
+	ifClean := request{settings: elsewhere(nil), sql: fmt.Sprintf("%s AND absolute_delay < %d AND toUInt64(0) IN (SELECT count() %s)",
+		s.replicas(t), int(maxReplicaDelay.Seconds()), rest)}
 	clean := map[uint64]bool{}
 	for range 32 {
-		rows, err := s.client.query(ctx, fmt.Sprintf("cityHash64(zookeeper_path, replica_name), absolute_delay < %d AND toUInt64(0) IN (SELECT count() %s)",
-			int(maxReplicaDelay.Seconds()), rest), 9, request{sql: s.replicas(t), settings: elsewhere(nil)})
-		if err != nil {
+		rows, err := s.client.query(ctx, "cityHash64(zookeeper_path, replica_name)", 8, ifClean)
+		if err != nil || len(rows) < len(shards) {
 			return false, err
 		}
 		for _, r := range rows {
-			if clean[r.uint64()] = true; r.uint8() == 0 {
-				return false, nil
-			}
+			clean[r.uint64()] = true
 		}
 		if uint64(len(clean)) == replicas {
 			return replicas > 0, nil

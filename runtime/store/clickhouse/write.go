@@ -16,9 +16,8 @@ import (
 
 const (
 	// eventsAtOnce keeps an insert within one of the server's blocks, so that it is one part on each shard.
-	eventsAtOnce  = 100_000
-	blocksAtOnce  = 5000
-	longestInsert = time.Minute
+	eventsAtOnce = 100_000
+	blocksAtOnce = 5000
 )
 
 // batch is one try at a write. Its number is never used again, so its rows count only if it is published.
@@ -101,7 +100,7 @@ func (b *batch) addRows(ctx context.Context, t table, block uint64, rows []byte)
 	for slot := range b.slots {
 		rows = append(appendHead(rows, mark, b.number, uint8(slot), block), make([]byte, b.storedWidth(t)-headWidth)...)
 	}
-	err := b.insert(ctx, b.name(t), rows, longestInsert)
+	err := b.insert(ctx, b.name(t), rows, longestStatement)
 	b.receipts[t] = append(b.receipts[t], receipt{mark, time.Now().Unix()})
 	return err
 }
