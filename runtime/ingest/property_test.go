@@ -11,12 +11,18 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/scanner-operator/scanner-operator/hack/devnet"
+	"github.com/scanner-operator/scanner-operator/internal/chtest"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
 // The seed fixes what happens to the chain, and the order of faults. Where they land is left to the scheduler.
 func TestTheStoreEqualsACleanReplay(t *testing.T) {
+	// The loop must get some commits done between two events, and each takes ClickHouse several requests.
+	pace := time.Millisecond
+	if chtest.Enabled() {
+		pace *= 5
+	}
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
@@ -49,7 +55,7 @@ func TestTheStoreEqualsACleanReplay(t *testing.T) {
 				default:
 					r.node.Mine(block()...)
 				}
-				time.Sleep(time.Duration(random.IntN(12)) * time.Millisecond)
+				time.Sleep(time.Duration(random.IntN(12)) * pace)
 				r.expectFinalRowsExact()
 			}
 			r.node.SetHook(nil)
@@ -70,6 +76,9 @@ func TestTheStoreEqualsACleanReplay(t *testing.T) {
 
 // crash keeps what was synced, and some of what was not, at a moment when the loop is at work.
 func (r *rig) crash(random *rand.Rand) {
+	if r.wire != nil {
+		r.wire.cut.Store(true)
+	}
 	r.fs = r.fs.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: random.IntN(2) * 50, RNG: rand.New(rand.NewPCG(random.Uint64(), 3))})
 	r.start()
 }

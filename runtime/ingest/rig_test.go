@@ -12,6 +12,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/scanner-operator/scanner-operator/hack/devnet"
+	"github.com/scanner-operator/scanner-operator/internal/chtest"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/ingest"
@@ -20,7 +21,7 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/store/pebble"
 )
 
-// rig is a simulated Ethereum node, and a loop over a file system that can crash.
+// rig is a simulated Ethereum node, and a loop over a store that can crash: Pebble, or the ClickHouse that chtest names.
 type rig struct {
 	*testing.T
 	node    *devnet.Node
@@ -28,6 +29,11 @@ type rig struct {
 	config  config.Network
 	fs      *vfs.MemFS
 	listed  atomic.Pointer[[]chain.Address]
+
+	clickhouse *config.ClickHouse
+	// wire is that of the present loop, and wires serve those of all so far.
+	wire  *wire
+	wires []*httptest.Server
 
 	loop *ingest.Loop
 	stop func()
@@ -46,7 +52,13 @@ func newRig(t *testing.T, options devnet.Options) *rig {
 		StartBlock: firstMined, StaleAfter: time.Hour, PollInterval: 2 * time.Millisecond,
 	}
 	r.list()
-	t.Cleanup(func() { r.stop() })
+	r.clickhouse = chtest.IfEnabled(t)
+	t.Cleanup(func() {
+		r.stop()
+		for _, server := range r.wires {
+			server.Close()
+		}
+	})
 	return r
 }
 
@@ -78,7 +90,7 @@ func (r *rig) start() {
 	r.must(err)
 	src, err := evm.New(network, r.config.RPC)
 	r.must(err)
-	ledgers := pebble.New(pebble.Options{Dir: "ledger", CacheBytes: 1 << 20, FS: r.fs})
+	ledgers := r.open()
 	ledger, err := ledgers.Ledger(network)
 	r.must(err)
 	ctx, cancel := context.WithCancel(context.Background())
@@ -97,6 +109,13 @@ func (r *rig) start() {
 		<-done
 		r.must(ledgers.Close())
 	}
+}
+
+func (r *rig) open() store.Store {
+	if r.clickhouse != nil {
+		return r.openClickHouse()
+	}
+	return pebble.New(pebble.Options{Dir: "ledger", CacheBytes: 1 << 20, FS: r.fs})
 }
 
 func (r *rig) progress() store.Progress { return r.loop.Progress(r.loop.State()) }

@@ -13,6 +13,7 @@ import (
 	"github.com/holiman/uint256"
 
 	"github.com/scanner-operator/scanner-operator/hack/devnet"
+	"github.com/scanner-operator/scanner-operator/internal/chtest"
 	"github.com/scanner-operator/scanner-operator/runtime/chain"
 	"github.com/scanner-operator/scanner-operator/runtime/config"
 	"github.com/scanner-operator/scanner-operator/runtime/ops"
@@ -49,9 +50,11 @@ func newGraph(t *testing.T, seed uint64) *graph {
 	}
 	g.network.MineAt(time.Now(), g.block()...)
 	g.network.SetFinality(8)
+	ledger := chtest.IfEnabled(t)
 	g.Rig = rig.Synced(t, rig.Options{
 		Networks: []*rig.Network{g.network}, Sanctions: rig.Listing(hex(listed[0]), hex(listed[1]), hex(listed[2])),
-		Labels: rig.Labelling(hex(hack), "hack", hex(exchange), "exchange"), Index: func(c *config.Index) { c.Screening = g.Screening },
+		Labels: rig.Labelling(hex(hack), "hack", hex(exchange), "exchange"),
+		Index:  func(c *config.Index) { c.Screening, c.ClickHouse = g.Screening, ledger },
 	})
 	g.read(g.network.Transfers())
 	return g
@@ -95,6 +98,14 @@ func (g *graph) block() (logs []devnet.Log) {
 	return logs
 }
 
+// Checking a graph once takes over a thousand queries, and each costs ClickHouse some milliseconds.
+func fewerOnClickHouse(checks int) int {
+	if chtest.Enabled() {
+		return 2
+	}
+	return checks
+}
+
 func near(got, want float64) bool { return math.Abs(got-want) <= 2e-6+1e-9*want }
 
 func number(text string) float64 {
@@ -107,7 +118,7 @@ func number(text string) float64 {
 
 func TestRandomGraphsAgreeWithBruteForce(t *testing.T) {
 	levels, passing, stopping := map[string]int{}, 0, 0
-	for seed := range uint64(6) {
+	for seed := range uint64(fewerOnClickHouse(6)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			g := newGraph(t, seed)
 			g.checkVerdicts(t, levels)
@@ -134,7 +145,7 @@ func TestVerdictsFollowReorgsAndNewListings(t *testing.T) {
 	g.Stop()
 	g.ServiceCounterparties = 500
 	g.Rig = rig.Synced(t, g.Options)
-	for round := range 4 {
+	for round := range fewerOnClickHouse(4) {
 		g.read(g.network.Transfers())
 		g.checkVerdicts(t, map[string]int{})
 		g.checkTotals()
