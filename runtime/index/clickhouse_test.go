@@ -127,6 +127,21 @@ func TestAnIndexOutlastsItsClickHouse(t *testing.T) {
 	awaitAlerts(t, r, "1").Want("items.0.amount", 5_000_000)
 }
 
+func TestAClickHouseThatHangsHoldsUpOnlyReads(t *testing.T) {
+	t.Parallel()
+	silent := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }))
+	t.Cleanup(silent.Close)
+	r := rig.Start(t, rig.Options{
+		Networks: []*rig.Network{rig.NewNetwork("base", "USDC")}, Link: true, Front: rig.WithKeys(rig.Key),
+		Index: on(config.ClickHouse{URLs: []string{silent.URL}, Database: "unused"}),
+	})
+	watchTransfers(r, bob)
+	if reply := r.Get(about(bob, "risk")); reply.Field("error.code") != "timeout" && reply.Field("error.code") != "not_ready" {
+		t.Error(reply)
+	}
+	r.Do(http.MethodGet, r.IndexURL+link.StatusPath, nil, "Authorization", "Bearer "+rig.AdminToken).Want("ledger.available", false)
+}
+
 func TestAVerdictsQueriesDoNotGrowWithItsFrontier(t *testing.T) {
 	t.Parallel()
 	database, gate, eth := chtest.Server(t), newGateway(t), rig.NewNetwork("ethereum", "USDT")
@@ -200,7 +215,7 @@ func TestAnIndexMovesOverWithoutReadingTheChainAgain(t *testing.T) {
 	r.Stop()
 
 	eth.SetHook(func(devnet.Call) devnet.Fault { return devnet.Fault{Status: http.StatusBadGateway} })
-	r.Options.Index = on(database)
+	r.Index = on(database)
 	r = rig.Start(t, r.Options)
 	awaitLedger(t, r, link.LedgerAvailable)
 	r.Stop()

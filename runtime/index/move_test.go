@@ -161,6 +161,23 @@ func TestAMoveStartsAnewIfItsSourceChanged(t *testing.T) {
 	wantEqual(t, from, to)
 }
 
+// The fixtures' tokens are not built in, so they also stand for those that are no longer enabled.
+func TestAFormat1LedgerMoves(t *testing.T) {
+	dir, to := t.TempDir(), clickhouse.New(clickhouse.Options{Config: chtest.Server(t), Writer: "test"})
+	must(t, os.CopyFS(dir, os.DirFS("../store/pebble/testdata/format1")))
+	from := pebble.New(pebble.Options{Dir: dir})
+	t.Cleanup(func() { must(t, errors.Join(from.Close(), to.Close())) })
+	for _, network := range []*chain.Network{chain.Known("ethereum"), chain.Known("solana")} {
+		l, err := to.Ledger(network)
+		must(t, err)
+		must(t, (&move{network: network, open: from.Ledger, to: l}).try(t.Context()))
+		view := viewOf(t, l)
+		if days, err := view.Volumes(t.Context(), 0); len(days) == 0 || !view.State().Started {
+			t.Errorf("%s was not moved: %v", network.Slug, err)
+		}
+	}
+}
+
 func TestAFaultyCopyIsNotPublished(t *testing.T) {
 	from := filled(t)
 	for name, fault := range map[string]func(*chain.Events){

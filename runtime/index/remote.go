@@ -57,7 +57,6 @@ func (l *remoteLedger) View(ctx context.Context) (store.View, error) {
 		if from := m.from.Load(); from != nil {
 			return (*from).View(ctx)
 		}
-		return nil, errMoving
 	}
 	ctx, cancel := context.WithTimeout(ctx, ops.ReadDeadline)
 	defer cancel()
@@ -85,7 +84,7 @@ func (l *remoteLedger) open(ctx context.Context) (store.View, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case isPartCopy(state):
+	case isPartCopy(state), !state.Started && l.move.Load() != nil:
 		view.Close()
 		return nil, errMoving
 	case state.Revision < l.filled && time.Now().Before(l.filledUntil):

@@ -86,6 +86,7 @@ func (e *evidence) survey(ctx context.Context, addresses []chain.Address, whole 
 func (e *evidence) surveyBusy(ctx context.Context, addresses []chain.Address, places []int, found func(place int)) error {
 	enough, peers := e.screener.config.ServiceCounterparties, map[int][]store.Peer{}
 	q := store.LinkQuery{Blocks: e.state.Kept(), Tokens: e.Tokens, Limit: max(maxFlow, 2*enough)}
+	var all []store.Peer
 	for _, q.Sides = range [...]store.Sides{store.Received, store.Paid} {
 		q.Addresses = nil
 		for _, place := range places {
@@ -93,10 +94,10 @@ func (e *evidence) surveyBusy(ctx context.Context, addresses []chain.Address, pl
 		}
 		var open []int
 		err := e.view.Links(ctx, q, func(i int, links []store.Link, _ bool) {
-			if all := e.addCounterparties(peers[places[i]], links); len(all) >= enough {
+			if all = e.addCounterparties(append(all[:0], peers[places[i]]...), links); len(all) >= enough {
 				found(places[i])
 			} else {
-				peers[places[i]], open = all, append(open, places[i])
+				peers[places[i]], open = slices.Clone(all), append(open, places[i])
 			}
 		})
 		if places = open; err != nil || len(places) == 0 {
