@@ -22,7 +22,7 @@ import (
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=delete
 // +kubebuilder:rbac:groups="",resources=services,verbs=delete
 
-// applyReaderService needs no reader to run. One that leads to the writer goes on doing so until a reader serves.
+// applyReaderService needs no reader to run. In a set that has served without readers, it leads to the writer until one serves.
 func (r *setReconciler) applyReaderService(ctx context.Context, set *v1alpha1.ScannerNetworkSet) error {
 	if resolve.Readers(set.Spec) == 0 {
 		return nil
@@ -36,7 +36,7 @@ func (r *setReconciler) applyReaderService(ctx context.Context, set *v1alpha1.Sc
 		return err
 	}
 	wanted := render.Reader.Service(set)
-	if render.IsDiverted(&service) && running.Status.AvailableReplicas == 0 {
+	if running.UID == "" && set.Status.Image != "" || render.IsDiverted(&service) && running.Status.AvailableReplicas == 0 {
 		wanted = render.DivertedService(set)
 	}
 	return r.children.Apply(ctx, set, wanted, &corev1.Service{})

@@ -23,11 +23,11 @@ func withReaders(count int) string {
 	return fmt.Sprintf("%s, storage: {clickhouse: {secretRef: {name: rpc}, database: scanner, readers: %d}}", inline, count)
 }
 
-// startReaders finishes the readers' rollout of a generation, and returns their settings.
-func (w *world) startReaders(set string, generation int64) (settings config.Index) {
+// startReaders finishes a generation of the readers of "shared", and returns their settings.
+func (w *world) startReaders(generation int64) (settings config.Index) {
 	w.t.Helper()
 	d := &appsv1.Deployment{}
-	w.awaitGeneration(d, render.Reader.Name(set), generation)
+	w.awaitGeneration(d, "shared-reader", generation)
 	w.settings(d.Spec.Template, &settings)
 	w.finishDeployment(d)
 	return settings
@@ -39,7 +39,7 @@ func (w *world) serveReaders() (*fakeIndex, config.Index, config.Front) {
 	w.applyRPCSecret(clickHouseKeys)
 	w.apply(setKind, "shared", withReaders(2)+", "+forAll)
 	w.apply(instanceKind, "acme", ref)
-	writer, reader, front := w.startIndex("shared"), w.startReaders("shared", 1), w.startFront("acme")
+	writer, reader, front := w.startIndex("shared"), w.startReaders(1), w.startFront("acme")
 	w.ready("acme")
 	return writer, reader, front
 }
@@ -76,7 +76,7 @@ func TestReadersFollowTheirWriter(t *testing.T) {
 	w.must(want(w.writes.Load() == before, "a second pass made %d writes", w.writes.Load()-before))
 
 	w.apply(setKind, "shared", withReaders(1))
-	w.startReaders("shared", 2)
+	w.startReaders(2)
 	w.gone(render.BudgetKind, "shared-reader")
 	w.ready("acme")
 	w.generations("1 2 1")
@@ -87,7 +87,7 @@ func TestReadersFollowTheirWriter(t *testing.T) {
 	w.generations("2 2 1")
 	w.startIndex("shared")
 	w.notReady("acme", reconciling, v1alpha1.ReasonIndexRollingOut, "shared-reader")
-	w.must(want(w.startReaders("shared", 3).ClickHouse.Password == "rotated", "the readers keep the old password"))
+	w.must(want(w.startReaders(3).ClickHouse.Password == "rotated", "the readers keep the old password"))
 	w.ready("acme")
 	w.generations("2 3 1")
 	var secrets corev1.SecretList
@@ -105,7 +105,7 @@ func TestAnUpgradeReachesTheWriterThenReadersThenFronts(t *testing.T) {
 	stop := w.startOperator(runtimeImage)
 	w.serveReaders()
 	stop()
-	w.startOperator(nextImage, wavesOf(1))
+	w.startOperator(nextImage)
 	w.indexRuns("shared", nextImage)
 	w.generations("2 1 1")
 	w.startIndex("shared")
@@ -114,7 +114,7 @@ func TestAnUpgradeReachesTheWriterThenReadersThenFronts(t *testing.T) {
 	w.must(want(readers.Spec.Template.Spec.Containers[0].Image == nextImage, "the readers keep their image"))
 	w.generations("2 2 1")
 	w.condition(setKind, "shared", v1alpha1.ConditionOutdated, metav1.ConditionTrue, v1alpha1.ReasonUpdating)
-	w.startReaders("shared", 2)
+	w.startReaders(2)
 	w.frontRuns("acme", nextImage)
 }
 
@@ -138,7 +138,7 @@ func TestReadersKeepInstancesReady(t *testing.T) {
 	w.setStatus(get[appsv1.Deployment](w, "shared-reader"), `{"readyReplicas": 0, "availableReplicas": 0}`)
 	w.notReady("acme", reconciling, v1alpha1.ReasonIndexRollingOut, "shared")
 	w.startIndex("shared")
-	w.startReaders("shared", 1)
+	w.startReaders(1)
 	w.ready("acme")
 	w.condition(setKind, "shared", v1alpha1.ConditionWriterAvailable, metav1.ConditionTrue, v1alpha1.ReasonAvailable)
 }
@@ -159,12 +159,14 @@ func TestSwitchingReadersLeavesNoFrontWithoutAnIndex(t *testing.T) {
 	w.startIndex("shared")
 	w.condition(instanceKind, "acme", v1alpha1.ConditionLedgerAvailable, metav1.ConditionFalse, link.LedgerMoving)
 	w.notReady("acme", reconciling, v1alpha1.ReasonIndexRollingOut, "The readers wait")
+	w.readersServiceLeadsTo(render.Index) // for the fronts of a new instance
 	w.ledger = nil
 	w.startIndex("shared")
 	w.generations("2 1 1")
-	w.startReaders("shared", 1)
+	w.startReaders(1)
 	front := &appsv1.Deployment{}
 	w.awaitGeneration(front, "acme-front", 2)
+	w.readersServiceLeadsTo(render.Reader)
 	w.startFront("acme")
 	pod := w.runPod("front", front.Spec.Template, podReady)
 	w.ready("acme")
@@ -191,7 +193,7 @@ func TestSwitchingReadersLeavesNoFrontWithoutAnIndex(t *testing.T) {
 	w.startIndex("shared")
 	w.generations("4 1 3")
 	w.readersServiceLeadsTo(render.Index)
-	w.startReaders("shared", 1)
+	w.startReaders(1)
 	w.readersServiceLeadsTo(render.Reader)
 	w.awaitGeneration(front, "acme-front", 4)
 	w.apply(setKind, "shared", withReaders(0))
@@ -212,7 +214,7 @@ func TestAClassHoldsReadersToItsCeiling(t *testing.T) {
 	w.applyRPCSecret(clickHouseKeys)
 	w.apply(setKind, "shared", withReaders(9)+", className: few")
 	w.startIndex("shared")
-	w.must(want(w.startReaders("shared", 1).ClickHouse.Guard != nil, "the readers have no guard"))
+	w.must(want(w.startReaders(1).ClickHouse.Guard != nil, "the readers have no guard"))
 	w.must(want(*get[appsv1.Deployment](w, "shared-reader").Spec.Replicas == 3, "the ceiling does not hold"))
 	w.condition(setKind, "shared", v1alpha1.ConditionWithinLimits, metav1.ConditionFalse, v1alpha1.ReasonLowered)
 }

@@ -9,6 +9,7 @@ export SCANNER_CLUSTER=e2e
 hack/native-cluster check
 # The node has no route out, so all that needs the network or the compiler comes first.
 hack/tools.sh weed
+hack/clickhouse.sh install server
 hack/build.sh images operator scanner
 hack/build.sh binaries kubectl-scanner
 go test -c -vet=off -tags e2e -ldflags '-s -w' -o bin/e2e.test ./test/e2e
@@ -21,4 +22,5 @@ for program in operator scanner; do hack/native-cluster load "bin/images/$progra
 install_chart hack/native-cluster exec
 
 SCANNER_PLUGIN=$REPO/bin/kubectl-scanner SCANNER_BINARY=$REPO/bin/linux-$(go env GOHOSTARCH)/scanner \
+  SCANNER_CLICKHOUSE_SCRIPT=$REPO/hack/clickhouse.sh \
   hack/native-cluster exec bin/e2e.test -test.v -test.timeout 15m "$@"

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/scanner-operator/scanner-operator/api/v1alpha1"
+	"github.com/scanner-operator/scanner-operator/controllers/render"
 )
 
 // FrontPods returns the instance's Pods, less those that are shutting down.
@@ -23,6 +24,12 @@ func (s *Scenario) FrontPods(instance *v1alpha1.ScannerInstance) []corev1.Pod {
 		}
 	}
 	return nil
+}
+
+// ReaderPods returns the named set's readers, less those that are shutting down.
+func (s *Scenario) ReaderPods(set string) []corev1.Pod {
+	s.t.Helper()
+	return s.pods(&metav1.LabelSelector{MatchLabels: render.Reader.Labels(set)})
 }
 
 // IndexPod returns the one Pod of the named set.
