@@ -82,21 +82,22 @@ func part(i int) string {
 
 // tally counts and sums the rows that meet a condition, in columns whose names start alike.
 func tally(name, condition string) string {
-	columns := fmt.Sprintf("countIf(%s) AS %s_count", condition, name)
+	columns := []string{fmt.Sprintf("countIf(%s) AS %s_count", condition, name)}
 	for i := range parts {
-		columns += fmt.Sprintf(", sumIf(%s, %s) AS %s%d", part(i), condition, name, i)
+		columns = append(columns, fmt.Sprintf("sumIf(%s, %s) AS %s%d", part(i), condition, name, i))
 	}
-	return columns
+	return strings.Join(columns, ", ")
 }
 
 // largestFirst orders by the exact total of tallies. It carries from part to part.
 func largestFirst(names ...string) string {
 	order, carry := "", "0"
 	for i := range parts {
-		total := carry
+		terms := []string{carry}
 		for _, name := range names {
-			total += fmt.Sprintf(" + %s%d", name, i)
+			terms = append(terms, name+strconv.Itoa(i))
 		}
+		total := strings.Join(terms, " + ")
 		carry = "bitShiftRight(" + total + ", 32)"
 		order = ", bitAnd(" + total + ", 4294967295) DESC" + order
 	}

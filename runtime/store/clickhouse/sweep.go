@@ -88,6 +88,8 @@ func (s *sweeper) gone(ctx context.Context, t table, condition string) (bool, er
 		s.replicas(t), int(maxReplicaDelay.Seconds()), rest)}
 	clean := map[uint64]bool{}
 	for range 32 {
+		// A server shuns a replica for some minutes after it failed, so each is asked in turn.
+		s.client.turn.Add(1)
 		rows, err := s.client.query(ctx, "cityHash64(zookeeper_path, replica_name)", 8, ifClean)
 		if err != nil || len(rows) < len(shards) {
 			return false, err
