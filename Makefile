@@ -11,7 +11,7 @@ TOOLS := $(SCANNER_TOOLS)/bin
 SCRIPTS := .ci/run hack/native-cluster $(wildcard hack/*.sh hack/demo/*.sh)
 PACKAGES ?= ./...
 
-.PHONY: help build images generate check-generated lint test test-geth conformance e2e demo demo-down bench bench-fleet bench-flood bench-idle
+.PHONY: help build images generate check-generated lint test test-geth test-clickhouse conformance e2e demo demo-down bench bench-fleet bench-flood bench-idle
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -46,6 +46,9 @@ test-geth: ## Lint and run the tests against a real go-ethereum node
 	hack/tools.sh golangci-lint
 	cd test/geth && $(TOOLS)/golangci-lint run --allow-serial-runners && go test -vet=off $(TESTFLAGS) .
 
+test-clickhouse: ## Test the ledger on two ClickHouse engines, and on a cluster that loses a server
+	hack/clickhouse.sh test $(TESTFLAGS)
+
 conformance: ## Run the official MCP scenarios, the JavaScript clients and the OpenAPI linter
 	hack/conformance.sh
 
@@ -62,7 +65,7 @@ bench: ## Print the table of speed targets; SHOVEL=/path/to/shovel and ENVIO=1 (
 	hack/build.sh binaries scanner
 	hack/tools.sh postgres $(if $(ENVIO),envio)
 	go build -o bin/bench ./test/bench
-	PATH="$(TOOLS):$$PATH" $(if $(ENVIO),unshare --net sh -c 'ip link set lo up && exec "$$@"' -) bin/bench -scanner $(CURDIR)/bin/scanner \
+	PATH="$(TOOLS):$$PATH" $(if $(ENVIO),unshare --net sh -c 'ip link set lo up && exec "$$@"' -) bin/bench -scanner $(CURDIR)/bin/scanner -clickhouse $(CURDIR)/hack/clickhouse.sh \
 		-postgres "$$(dirname "$$(realpath $(TOOLS)/postgres)")" $(if $(SHOVEL),-shovel $(abspath $(SHOVEL))) $(if $(ENVIO),-envio $(TOOLS)/envio) $(BENCHFLAGS)
 
 bench-fleet: ## Measure the operator with 500 and 5,000 instances on a real API server; SIZES picks others

@@ -97,7 +97,8 @@ test_all() {
     "$SELF" run "$engine" "$SELF" suite "$@"
   done
   say "Testing on two shards of two replicas"
-  SCANNER_CLICKHOUSE_CLUSTER=1 go_test "$@" ./test/clickhouse
+  install zookeeper
+  SCANNER_CLICKHOUSE_CLUSTER=1 go_test -run '^(TestCluster|TestServersFail)$' "$@" ./runtime/store/clickhouse ./test/clickhouse
 }
 
 case ${1:-} in

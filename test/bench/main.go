@@ -26,6 +26,7 @@ import (
 // bench is one run's settings, and what its parts share.
 type bench struct {
 	scanner, shovel, envio, postgres, dir string
+	clickhouse, engine                    string
 	workload                              sim.Workload
 	// The numbers of transfers.
 	base, small, medium, large int
@@ -52,6 +53,7 @@ func (b *bench) parts() []part {
 			return firstverdict.Measure(ctx, b.scanner, os.Stdout)
 		}},
 		{"rules", "Watchlists", b.measureRules},
+		{"clickhouse", "ClickHouse", b.measureClickHouse},
 		{"scale", "Larger backfills", b.measureScale},
 		{"graph", "Exposure and walks beside SQL", b.measureGraph},
 		{"reads", "Reads as the store grows", b.measureReads},
@@ -67,6 +69,8 @@ func main() {
 	flag.StringVar(&b.shovel, "shovel", "", "absolute path of Shovel's binary; without it the backfill has no targets")
 	flag.StringVar(&b.envio, "envio", "", "absolute path of the envio command of an npm install, as a second peer")
 	flag.StringVar(&b.postgres, "postgres", "", "folder of PostgreSQL's programs")
+	flag.StringVar(&b.clickhouse, "clickhouse", "", "absolute path of hack/clickhouse.sh")
+	flag.StringVar(&b.engine, "engine", "server", "the engine of the part clickhouse: server or chdb")
 	flag.Uint64Var(&b.workload.Seed, "seed", 1, "seed of the chain")
 	flag.Float64Var(&b.workload.HubShare, "hub-share", 0.5, "share of payers and recipients that follows Zipf's law")
 	flag.IntVar(&b.runs, "runs", 3, "backfills of the base size on each side, of which the median counts")
@@ -74,8 +78,8 @@ func main() {
 	flag.IntVar(&b.rules, "rules", 100_000, "watchlist rules in the part of that name")
 	flag.BoolVar(&b.sqlForgets, "sql-forgets", false, "the SQL peer does not remember services from one search to the next")
 	flag.Func("sizes", "the base, small, medium and large numbers of transfers (default 500000,2000000,5000000,20000000)", b.setSizes)
-	parts := slices.DeleteFunc(b.parts(), func(p part) bool { return p.name == "rules" })
-	flag.Func("parts", "some of "+names(b.parts())+" (default all but rules)", func(text string) error {
+	parts := slices.DeleteFunc(b.parts(), func(p part) bool { return p.name == "rules" || p.name == "clickhouse" })
+	flag.Func("parts", "some of "+names(b.parts())+" (default all but rules and clickhouse)", func(text string) error {
 		picked := slices.Compact(slices.Sorted(strings.SplitSeq(text, ",")))
 		if parts = slices.DeleteFunc(b.parts(), func(p part) bool { return !slices.Contains(picked, p.name) }); len(parts) < len(picked) {
 			return errors.New("the parts are " + names(b.parts()))

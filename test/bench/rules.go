@@ -30,7 +30,7 @@ func (b *bench) measureRules(ctx context.Context) ([]target.Row, error) {
 		rules     int
 		firstRank uint64
 	}{{"none", 0, 0}, {fmt.Sprint(b.rules, " on idle addresses"), b.rules, sim.Population}, {fmt.Sprint(b.rules, " on active addresses"), b.rules, sim.Population / 2}} {
-		s, err := newScanner(b.scanner, b.dir, b.workload.Sized(b.medium), "50ms")
+		s, err := newScanner(b.scanner, b.dir, b.workload.Sized(b.medium), "50ms", "")
 		if err != nil {
 			return nil, err
 		}

@@ -42,7 +42,7 @@ spec:
   rateLimits: {publicPerMinute: 1000000000, burst: 1000000}
   watchlists: {maxRules: 1000000}
   serviceKeys: [{name: bench, secretKeyRef: {name: keys, key: bench}, perMinute: 1000000000}]
----
+%[4]s---
 {apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {bench: ` + serviceKey + `}}
 `
 
@@ -50,14 +50,15 @@ const serviceKey = "bench-service-key-bench-service-key"
 
 var withKey = http.Header{"Authorization": {"Bearer " + serviceKey}}
 
-func newScanner(program, parent string, w sim.Workload, poll string) (*scanner, error) {
+// newScanner puts more at the end of the manifest's spec.
+func newScanner(program, parent string, w sim.Workload, poll, more string) (*scanner, error) {
 	dir, err := os.MkdirTemp(parent, "scanner")
 	if err != nil {
 		return nil, err
 	}
 	s := &scanner{node: &sim.Node{Workload: w}, program: program, dir: dir}
 	s.upstream = httptest.NewServer(s.node)
-	return s, os.WriteFile(filepath.Join(dir, "instance.yaml"), fmt.Appendf(nil, manifest, sim.FirstBlock, poll, s.upstream.URL), 0o600)
+	return s, os.WriteFile(filepath.Join(dir, "instance.yaml"), fmt.Appendf(nil, manifest, sim.FirstBlock, poll, s.upstream.URL, more), 0o600)
 }
 
 func (s *scanner) stop() {
@@ -106,7 +107,7 @@ func (s *scanner) serve(ctx context.Context) error {
 
 // load gives a new scanner that has made its backfill, and is stopped.
 func (b *bench) load(ctx context.Context, transfers int) (*scanner, error) {
-	s, err := newScanner(b.scanner, b.dir, b.workload.Sized(transfers), "4s")
+	s, err := newScanner(b.scanner, b.dir, b.workload.Sized(transfers), "4s", "")
 	if err != nil {
 		return nil, err
 	}

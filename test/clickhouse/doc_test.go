@@ -1,0 +1,2 @@
+// Package clickhouse_test runs an index on a cluster of ClickHouse servers that fail, beside one on Pebble.
+package clickhouse_test
