@@ -89,13 +89,16 @@ suite() {
 }
 
 test_all() {
-  local engine
+  local engine lane lanes=() failed=0
   install chdb
   (cd "$SHIM" && node_modules/.bin/oxlint --deny-warnings --deny suspicious && node_modules/.bin/tsc)
+  # Side by side, since one engine's tests mostly keep one core busy.
   for engine in server chdb; do
-    say "Testing on $engine"
-    "$SELF" run "$engine" "$SELF" suite "$@"
+    "$SELF" run "$engine" "$SELF" suite "$@" 2>&1 | sed "s/^/$engine: /" &
+    lanes+=($!)
   done
+  for lane in "${lanes[@]}"; do wait "$lane" || failed=1; done
+  ((!failed)) || die "the tests failed on an engine"
   say "Testing on two shards of two replicas"
   install zookeeper
   SCANNER_CLICKHOUSE_CLUSTER=1 go_test -run '^(TestCluster|TestServersFail)$' "$@" ./runtime/store/clickhouse ./test/clickhouse

@@ -1,7 +1,9 @@
 package chtest
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -81,7 +83,7 @@ func StartCluster(t testing.TB) *Cluster {
 // Kill ends a server with SIGKILL.
 func (c *Cluster) Kill(i int) { c.servers[i].kill() }
 
-// Start runs a killed server on the data that it left, and waits until it listens.
+// Start runs a killed server on the data that it left, and waits until it answers.
 func (c *Cluster) Start(i int) {
 	c.t.Helper()
 	c.launch(&c.servers[i])
@@ -121,8 +123,7 @@ func (c *Cluster) launch(p *process) {
 func (c *Cluster) await(p *process) {
 	c.t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if conn, err := new(net.Dialer).DialContext(c.t.Context(), "tcp", p.address()); err == nil {
-			c.must(conn.Close())
+		if p.serves(c.t.Context()) {
 			return
 		}
 	}
@@ -145,6 +146,24 @@ func (c *Cluster) finish(p *process) {
 }
 
 func (p *process) address() string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(p.port)) }
+
+// serves asks more than whether the port is open. ZooKeeper listens before it takes sessions, and a server that
+// it turns away at its start crashes on a statement ON CLUSTER.
+func (p *process) serves(ctx context.Context) bool {
+	if p.program == "server" {
+		_, err := Query(ctx, "http://"+p.address(), "SELECT count() FROM system.zookeeper WHERE path = '/clickhouse/task_queue/ddl'")
+		return err == nil
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", p.address())
+	if err != nil {
+		return false
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(time.Second))
+	_, _ = io.WriteString(conn, "srvr")
+	status, _ := io.ReadAll(conn) // a failure of any step leaves it short
+	return strings.Contains(string(status), "Mode: standalone")
+}
 
 func (p *process) kill() {
 	if p.cmd != nil {

@@ -21,6 +21,9 @@ const inClickHouse = `  storage: {clickhouse: {database: bench, secretRef: {name
 {apiVersion: v1, kind: Secret, metadata: {name: clickhouse}, stringData: {url: %q}}
 `
 
+// longestRead ends the calls of one operation.
+const longestRead = 20 * time.Second
+
 // engine is a ClickHouse of hack/clickhouse.sh.
 type engine struct {
 	*sim.Process
@@ -107,13 +110,16 @@ func (b *bench) timeEngineReads(ctx context.Context, s *scanner, e *engine) erro
 			continue
 		}
 		var t tally
-		before := e.CPU()
+		before, started := e.CPU(), time.Now()
 		for _, one := range subjects(s.node.Workload, uint64(100+i), b.samples) {
 			if err := s.call(ctx, op, overREST, one, &t); err != nil {
 				return err
 			}
+			if time.Since(started) > longestRead {
+				break
+			}
 		}
-		row("`"+op.Name+"`", b.samples, t.millis(50), figure(t.millis(99))+t.note(), (e.CPU()-before)*1000/float64(b.samples))
+		row("`"+op.Name+"`", len(t.timing), t.millis(50), figure(t.millis(99))+t.note(), (e.CPU()-before)*1000/float64(len(t.timing)))
 	}
 	return nil
 }

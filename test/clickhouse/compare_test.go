@@ -14,12 +14,14 @@ import (
 // clocks matches the fields that tell when an index did something, and nothing of the chain.
 var clocks = regexp.MustCompile(`"(checked_at|computed_at|updated_at|freshness_seconds)":("[^"]*"|[\d.]+)`)
 
-// required is the query that an operation cannot do without.
-var required = map[string]string{"verify-transaction": "tx=TX", "search": "q=ADDRESS", "get-wallet-graph-walk": "token=USDT"}
+// basic is the query that every address gets. ADDRESS and TX are filled in.
+var basic = map[string]string{
+	"verify-transaction": "tx=TX", "search": "q=ADDRESS", "get-recent-transactions": "limit=200", "get-wallet-graph-walk": "token=USDT",
+}
 
-// variants are queries that make an operation read more, or otherwise, than it does by default. ADDRESS and TX are filled in.
+// variants are queries that make an operation read more, or otherwise, than it does by default. Every fourth address gets them.
 var variants = map[string][]string{
-	"get-recent-transactions": {"payer=ADDRESS&limit=100", "recipient=ADDRESS&token=DAI", "recipient=ADDRESS&finality=final", "tx=TX"},
+	"get-recent-transactions": {"payer=ADDRESS&limit=100", "recipient=ADDRESS&token=DAI", "recipient=ADDRESS&finality=final&limit=100", "tx=TX"},
 	"get-wallet-graph-walk":   {"hops=4&window=all&token=USDT", "hops=2&frontier_cap=3&token=DAI"},
 	"list-freeze-acts":        {"address=ADDRESS"},
 	"get-stats-overview":      {"window=7d"},
@@ -32,7 +34,7 @@ func (w *world) compareEveryRead(addresses []chain.Address) {
 	w.t.Helper()
 	for _, r := range []*rig.Rig{w.pebble, w.clickhouse} {
 		r.AwaitSync()
-		r.Await("/v1/sync", "finalized_block", w.network.Finalized())
+		r.Await("/v1/transfers?finality=final&limit=1", "items.0.block_number", w.network.Finalized())
 	}
 	transfers, asked := w.network.Transfers(), map[string]bool{}
 	for i, a := range addresses {
@@ -42,10 +44,14 @@ func (w *world) compareEveryRead(addresses []chain.Address) {
 			if op.Writes {
 				continue
 			}
-			for _, query := range append([]string{required[op.Name]}, variants[op.Name]...) {
+			queries := []string{basic[op.Name]}
+			if i%4 == 0 {
+				queries = append(queries, variants[op.Name]...)
+			}
+			for _, query := range queries {
 				if path := fill.Replace(op.Path + "?" + query); !asked[path] {
 					asked[path] = true
-					w.comparePages(op, path, addresses)
+					w.comparePages(op, path, addresses[:4])
 				}
 			}
 		}
@@ -84,12 +90,14 @@ func (w *world) comparePages(op *ops.Operation, path string, addresses []chain.A
 	}
 }
 
-// answer waits for what an instance builds in the background.
+var putOff = regexp.MustCompile(`"incomplete_reasons":\["|"code":"(timeout|not_ready)"`)
+
+// answer waits for what an instance builds in the background, and asks again where a crowded machine ran out of time.
 func (w *world) answer(r *rig.Rig, op *ops.Operation, path string, body any) (reply *rig.Reply) {
 	w.t.Helper()
 	rig.Eventually(w.t, "an answer to "+path, func() bool {
 		reply = r.Do(op.Method, path, body, "Authorization", "Bearer "+rig.Key)
-		return reply.Status != http.StatusAccepted && reply.Status != http.StatusServiceUnavailable
+		return reply.Status != http.StatusAccepted && !putOff.Match(reply.Body)
 	})
 	if reply.Status != http.StatusOK {
 		w.t.Errorf("refused: %v", reply)

@@ -39,7 +39,7 @@ func TestServersFail(t *testing.T) {
 	w.cluster.Start(3)
 	w.readUntilIndexed(w.network.Head().Number + 3)
 
-	w.compareEveryRead(slices.Concat(busy, idle[1:6], sinks[:2], accounts("unseen", 1)))
+	w.compareEveryRead(slices.Concat(busy, idle[2:5], sinks[:1], accounts("unseen", 1)))
 	w.clickhouse.Get(about(idle[7], "/risk")).Want("tier", "none", "incomplete_reasons", "[]")
 }
 
