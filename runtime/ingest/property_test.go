@@ -18,11 +18,6 @@ import (
 
 // The seed fixes what happens to the chain, and the order of faults. Where they land is left to the scheduler.
 func TestTheStoreEqualsACleanReplay(t *testing.T) {
-	// The loop must get some commits done between two events, and each takes ClickHouse several requests.
-	pace := time.Millisecond
-	if chtest.Enabled() {
-		pace *= 5
-	}
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
@@ -55,7 +50,7 @@ func TestTheStoreEqualsACleanReplay(t *testing.T) {
 				default:
 					r.node.Mine(block()...)
 				}
-				time.Sleep(time.Duration(random.IntN(12)) * pace)
+				time.Sleep(time.Duration(random.IntN(12)) * pace())
 				r.expectFinalRowsExact()
 			}
 			r.node.SetHook(nil)
@@ -72,6 +67,14 @@ func TestTheStoreEqualsACleanReplay(t *testing.T) {
 			}
 		})
 	}
+}
+
+// pace lets the loop get some commits done between two events. Each takes ClickHouse several requests.
+func pace() time.Duration {
+	if chtest.Enabled() {
+		return 5 * time.Millisecond
+	}
+	return time.Millisecond
 }
 
 // crash keeps what was synced, and some of what was not, at a moment when the loop is at work.
