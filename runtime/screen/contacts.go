@@ -31,6 +31,8 @@ type contacts struct {
 type contact struct {
 	address chain.Address
 	roots   []int32
+	// usd is at least what passed between them. A row counts again each time that its block is scanned.
+	usd float64
 }
 
 func (c *contacts) side(fromRoot bool) map[store.Peer][]contact {
@@ -46,6 +48,16 @@ const (
 	rootsAtOnce    = 64
 	rowsAtOnce     = 2000
 )
+
+// mostPaid is no less than what roots paid the address.
+func (c *contacts) mostPaid(view store.View, address *chain.Address) (usd float64) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for _, other := range c.paid[view.Peer(address)] {
+		usd += other.usd
+	}
+	return usd
+}
 
 func (c *contacts) rootsOf(view store.View, address *chain.Address, fromRoot bool) (found []chain.Address) {
 	c.mu.RLock()
@@ -155,7 +167,7 @@ func (c *contacts) scan(ctx context.Context, e *evidence, roots []chain.Address,
 				q.Payer, q.Recipient = &group[i], nil
 			}
 			for rows := flow.Transfers; len(rows) > 0; {
-				if c.add(e.view, group[i], out, rows); len(rows) < rowsAtOnce {
+				if c.add(e, group[i], out, rows); len(rows) < rowsAtOnce {
 					break
 				}
 				q.After = new(rows[len(rows)-1].Position())
@@ -168,7 +180,7 @@ func (c *contacts) scan(ctx context.Context, e *evidence, roots []chain.Address,
 	return nil
 }
 
-func (c *contacts) add(view store.View, root chain.Address, fromRoot bool, rows []chain.Transfer) {
+func (c *contacts) add(e *evidence, root chain.Address, fromRoot bool, rows []chain.Transfer) {
 	place, found := slices.BinarySearchFunc(c.roots.all, root, chain.Address.Compare)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -180,45 +192,14 @@ func (c *contacts) add(view store.View, root chain.Address, fromRoot bool, rows 
 		if !found || !rows[i].Organic() {
 			continue
 		}
-		side, peer := c.side(fromRoot), view.Peer(other)
+		side, peer := c.side(fromRoot), e.view.Peer(other)
 		at := slices.IndexFunc(side[peer], func(known contact) bool { return known.address == *other })
 		if at < 0 {
 			at, side[peer] = len(side[peer]), append(side[peer], contact{address: *other})
 		}
-		if known := &side[peer][at]; !slices.Contains(known.roots, int32(place)) {
+		known := &side[peer][at]
+		if known.usd += e.usd(&rows[i]); !slices.Contains(known.roots, int32(place)) {
 			known.roots = append(known.roots, int32(place))
 		}
 	}
-}
-
-// withRoots gives the address's payments from roots, or to listed addresses, oldest first.
-func (e *evidence) withRoots(ctx context.Context, address chain.Address, fromRoot bool, blocks chain.Range) ([]chain.Transfer, error) {
-	c, err := e.currentContacts(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var all []chain.Transfer
-	for _, root := range c.rootsOf(e.view, &address, fromRoot) {
-		q := store.TransferQuery{Page: store.Page{Blocks: blocks, Limit: maxFlow}, Tokens: e.Tokens, Payer: &address, Recipient: &root}
-		if fromRoot {
-			q.Payer, q.Recipient = &root, &address
-		}
-		// Anyone can log zero transfers between the two, so those must not use up the limit.
-		for first, more := len(all), true; more; {
-			rows, err := e.view.Transfers(ctx, q)
-			if err != nil {
-				return nil, err
-			}
-			if more = len(rows) == maxFlow; more {
-				q.After = new(rows[len(rows)-1].Position())
-			}
-			all = append(all, slices.DeleteFunc(rows, func(t chain.Transfer) bool { return !t.Organic() })...)
-			if more && len(all)-first >= maxFlow {
-				e.lacks(FrontierCut)
-				break
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b chain.Transfer) int { return a.Compare(&b) })
-	return all, nil
 }

@@ -137,10 +137,12 @@ func (t *tracer) trace(ctx context.Context, x *Exposure) error {
 	return err
 }
 
-func (t *tracer) traceDirect(ctx context.Context, x *Exposure) (err error) {
-	if x.Inflow, err = t.inflow(ctx, t.subject, t.state.Floor.Number); err != nil {
+func (t *tracer) traceDirect(ctx context.Context, x *Exposure) error {
+	inflow, err := t.inflows(ctx, []chain.Address{t.subject}, t.state.Floor.Number)
+	if err != nil {
 		return err
 	}
+	x.Inflow = inflow[0]
 	received, err := t.withRoots(ctx, t.subject, true, chain.Since(0))
 	if err != nil {
 		return err

@@ -92,6 +92,10 @@ func (t *tracer) sortOut(ctx context.Context, frontier []chain.Address, c *conta
 	if err != nil {
 		return nil, err
 	}
+	diluted, err := t.dilute(ctx, frontier, services)
+	if err != nil {
+		return nil, err
+	}
 	plain := suspects[:0]
 	for i, address := range frontier {
 		if coverage != nil && coverage[i].Busy {
@@ -106,9 +110,11 @@ func (t *tracer) sortOut(ctx context.Context, frontier []chain.Address, c *conta
 			plain = append(plain, suspects[i])
 			continue
 		}
-		taint, err := t.taintOfService(ctx, address, services[i])
-		if err != nil {
-			return nil, err
+		taint := &serviceTaint{}
+		if !diluted[i] {
+			if taint, err = t.taintOfService(ctx, address, services[i]); err != nil {
+				return nil, err
+			}
 		}
 		*t.middlemen[address] = middleman{inflows: taint.rows, share: taint.share, stops: taint.rows == nil}
 		t.stoppedAt = append(t.stoppedAt, t.roots.party(address))
@@ -117,8 +123,8 @@ func (t *tracer) sortOut(ctx context.Context, frontier []chain.Address, c *conta
 }
 
 // inSteps has addresses read a few at a time, for as long as the verdict may hold more rows.
-func (t *tracer) inSteps(addresses []chain.Address, read func(group []chain.Address) error) error {
-	for group := range slices.Chunk(addresses, frontierStep) {
+func (t *tracer) inSteps(addresses []chain.Address, step int, read func(group []chain.Address) error) error {
+	for group := range slices.Chunk(addresses, step) {
 		if t.rows > maxTraced {
 			t.lacks(FrontierCut)
 			break
@@ -138,7 +144,7 @@ func (t *tracer) loadWhole(ctx context.Context, suspects []suspect) error {
 			addresses = append(addresses, s.address)
 		}
 	}
-	return t.inSteps(addresses, func(group []chain.Address) error {
+	return t.inSteps(addresses, frontierStep, func(group []chain.Address) error {
 		flows, err := t.view.Flows(ctx, store.FlowQuery{Addresses: group, Blocks: t.state.Kept(), Tokens: t.Tokens, Limit: maxFlow})
 		for i, flow := range flows {
 			if flow.More {
@@ -174,7 +180,7 @@ func (t *tracer) loadSketches(ctx context.Context, c *contacts, suspects []suspe
 		}
 	}
 	q := store.LinkQuery{Sides: store.Received | store.Paid, Blocks: t.state.Kept(), Tokens: t.Tokens, Limit: t.surveyLimit()}
-	return t.inSteps(addresses, func(group []chain.Address) error {
+	return t.inSteps(addresses, sketchStep, func(group []chain.Address) error {
 		var wanted []store.Link
 		sketches := make([][]chain.Transfer, len(group))
 		q.Addresses = group

@@ -26,6 +26,15 @@ const (
 type service struct {
 	found time.Time
 	taint atomic.Pointer[serviceTaint]
+	// least is some of its inflow.
+	least atomic.Pointer[partInflow]
+}
+
+// partInflow is what a service received from a block on, as of a moment.
+type partInflow struct {
+	at   time.Time
+	from uint64
+	usd  float64
 }
 
 // serviceTaint is what a service got straight from roots.
@@ -124,56 +133,84 @@ func (e *evidence) addCounterparties(peers []store.Peer, links []store.Link) []s
 	return slices.Compact(peers)
 }
 
+// dilute reports which of some services got too little from roots to pass it on, as far as that shows with no row read.
+// The inflow of a short time shows it for most, and all are asked about together. A nil service is passed over.
+func (e *evidence) dilute(ctx context.Context, addresses []chain.Address, services []*service) ([]bool, error) {
+	c, err := e.currentContacts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	diluted, floor, now := make([]bool, len(addresses)), e.state.Floor.Number, time.Now()
+	kept := max(e.state.Tip.Number, floor) - floor
+	var open []int
+	for i, s := range services {
+		if s != nil {
+			open = append(open, i)
+		}
+	}
+	settle := func(i int) bool {
+		paid, least := c.mostPaid(e.view, &addresses[i]), services[i].least.Load()
+		known := least != nil && least.from >= floor && now.Sub(least.at) < keepServiceTaint
+		diluted[i] = paid == 0 || known && !atLeast(paid/least.usd, e.screener.config.ServicePassShare)
+		return diluted[i] || known && least.from == floor
+	}
+	for _, from := range [...]uint64{floor + kept - kept/64, floor + kept - kept/8, floor} {
+		if open = slices.DeleteFunc(open, settle); len(open) == 0 {
+			break
+		}
+		group := make([]chain.Address, len(open))
+		for j, i := range open {
+			group[j] = addresses[i]
+		}
+		inflows, err := e.inflows(ctx, group, from)
+		if err != nil {
+			return nil, err
+		}
+		for j, i := range open {
+			services[i].least.Store(&partInflow{now, from, inflows[j]})
+		}
+	}
+	for _, i := range open {
+		settle(i)
+	}
+	return diluted, nil
+}
+
 func (e *evidence) taintOfService(ctx context.Context, address chain.Address, s *service) (*serviceTaint, error) {
 	if t := s.taint.Load(); t != nil && t.roots == e.roots && t.filled == e.state.Filled && time.Since(t.at) < keepServiceTaint {
 		return t, nil
 	}
 	t := &serviceTaint{at: time.Now(), roots: e.roots, filled: e.state.Filled}
 	rows, err := e.withRoots(ctx, address, true, e.state.Kept())
+	if err != nil || len(rows) == 0 {
+		return t, err
+	}
+	inflow, err := e.inflows(ctx, []chain.Address{address}, e.state.Floor.Number)
 	if err != nil {
 		return nil, err
 	}
-	if len(rows) > 0 {
-		if t.share, err = e.passedShare(ctx, address, e.total(rows)); err != nil {
-			return nil, err
-		} else if t.share > 0 {
-			t.rows = rows
-		}
+	if share := e.total(rows) / inflow[0]; atLeast(share, e.screener.config.ServicePassShare) {
+		t.share, t.rows = share, rows
 	}
 	// A share from rows that were cut short must make each verdict that uses it incomplete, so it is not kept.
-	// Nor is the lack of any, which costs no read to find again.
-	if len(rows) > 0 && len(rows) < maxFlow {
+	if len(rows) < maxFlow {
 		s.taint.Store(t)
 	}
 	return t, nil
 }
 
-// passedShare is the share of a service's inflow that came from roots, or 0 if that is too small to pass on.
-// The inflow of a short time shows that for most, at a fraction of the reading.
-func (e *evidence) passedShare(ctx context.Context, address chain.Address, fromRoots float64) (share float64, _ error) {
-	floor := e.state.Floor.Number
-	kept := max(e.state.Tip.Number, floor) - floor
-	for _, from := range [...]uint64{floor + kept - kept/64, floor + kept - kept/8, floor} {
-		inflow, err := e.inflow(ctx, address, from)
-		if share = fromRoots / inflow; err != nil || !atLeast(share, e.screener.config.ServicePassShare) {
-			return 0, err
+// inflows is all that each address received from a block on, in USD.
+func (e *evidence) inflows(ctx context.Context, addresses []chain.Address, from uint64) ([]float64, error) {
+	totals, err := e.view.Totals(ctx, addresses, from)
+	usd := make([]float64, len(addresses))
+	for i := range totals {
+		for _, total := range totals[i] {
+			if t := e.TokenAt(total.Token); t != nil {
+				usd[i] += t.Units(total.In)
+			}
 		}
 	}
-	return share, nil
-}
-
-// inflow is all that the address received from a block on, in USD.
-func (e *evidence) inflow(ctx context.Context, address chain.Address, from uint64) (usd float64, err error) {
-	totals, err := e.view.Totals(ctx, []chain.Address{address}, from)
-	if err != nil {
-		return 0, err
-	}
-	for _, total := range totals[0] {
-		if t := e.TokenAt(total.Token); t != nil {
-			usd += t.Units(total.In)
-		}
-	}
-	return usd, nil
+	return usd, err
 }
 
 func (n *Network) total(rows []chain.Transfer) (usd float64) {

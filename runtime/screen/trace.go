@@ -15,6 +15,8 @@ const (
 	maxTraced = 200_000
 	// frontierStep is how many addresses are read between checks of that.
 	frontierStep = 32
+	// sketchStep is the same for those that are known to have few.
+	sketchStep = 256
 )
 
 // tracer walks one address's inflows backwards.
