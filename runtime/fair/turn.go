@@ -5,8 +5,12 @@ import (
 	"time"
 )
 
-// quantum is how long a turn runs before it makes way.
-const quantum = 2 * time.Millisecond
+const (
+	// quantum is how long a turn runs before it makes way.
+	quantum = 2 * time.Millisecond
+	// breath is how long a heavy turn runs before it lets other threads.
+	breath = 100 * time.Microsecond
+)
 
 // turn is one goroutine's claim to a core.
 type turn struct {
@@ -15,6 +19,8 @@ type turn struct {
 	// Others write these only while the goroutine waits, and under Cores.mu.
 	running, heavy bool
 	since          time.Time
+	// yielded is how long after since it last did.
+	yielded time.Duration
 }
 
 type turnKey struct{}
@@ -86,8 +92,13 @@ func Pause(ctx context.Context) {
 }
 
 func (u *turn) pause() {
-	if u.running && time.Since(u.since) >= quantum {
+	switch ran := time.Since(u.since); {
+	case !u.running:
+	case ran >= quantum:
 		u.await()
+	case u.heavy && ran-u.yielded >= breath:
+		u.yielded = ran
+		yield()
 	}
 }
 
@@ -104,6 +115,7 @@ func (u *turn) await() {
 	c.dispatch(now)
 	c.mu.Unlock()
 	<-u.started
+	u.yielded = 0
 }
 
 func (u *turn) leave() {

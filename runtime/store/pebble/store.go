@@ -99,12 +99,14 @@ func (s *Store) pebbleOptions(network *chain.Network) *pebble.Options {
 		// merged saves most of the rewriting, and costs a read a few more seeks.
 		L0CompactionThreshold: 12,
 		L0StopWritesThreshold: 40,
+		// One level fewer, for the merge after a backfill to pass through.
+		LBaseMaxBytes: 256 << 20,
 		// Pruning frees space only once it is flushed, and on a full disk no other write comes to cause that.
 		FlushDelayDeleteRange: 10 * time.Second,
 	}
 	// Hashes and addresses do not compress, and everything else is already packed.
 	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
-	o.TargetFileSizes[0] = 8 << 20
+	o.TargetFileSizes[0], o.Levels[0].BlockSize = 8<<20, 8<<10
 	o.EnsureDefaults()
 	return o
 }
