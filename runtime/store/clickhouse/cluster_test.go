@@ -20,10 +20,10 @@ func TestCluster(t *testing.T) {
 	t.Run("a stale replica", func(t *testing.T) { testAStaleReplica(t, place()) })
 	t.Run("a killed server", func(t *testing.T) { testAKilledServer(t, cluster, place()) })
 	t.Run("suite", func(t *testing.T) {
-		storetest.Run(t, func(*testing.T) func() store.Store {
+		storetest.RunOnce(t, func(*testing.T) func() store.Store {
 			cfg := place()
 			return func() store.Store { return New(Options{Config: cfg, Writer: "one"}) }
-		})
+		}, "ethereum")
 	})
 }
 

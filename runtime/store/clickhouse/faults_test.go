@@ -99,6 +99,24 @@ func TestAFailedInsertShowsNoRowTwiceOrAlone(t *testing.T) {
 	wantRevision(t, reader, n)
 }
 
+// The proxy stands for a profile that queues inserts and does not wait: it answers at once, and the rows are yet to come.
+func TestInsertsAreNeverQueued(t *testing.T) {
+	cfg := chtest.Server(t)
+	target, err := url.Parse(cfg.URLs[0])
+	must(t, err)
+	queues := query(t, cfg.URLs[0], "SELECT count() FROM system.settings WHERE name = 'async_insert'") == "1"
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if q := r.URL.Query(); !queues || !strings.HasPrefix(q.Get("query"), "INSERT") || q.Get("async_insert") == "0" {
+			proxy.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	cfg.URLs = []string{server.URL}
+	must(t, commit(t, open(t, cfg, "one"), 1, 1))
+	wantRevision(t, open(t, cfg, ""), 1)
+}
+
 func TestABrokenResponseIsNoShortResult(t *testing.T) {
 	cfg, faults := proxied(t, chtest.Server(t))
 	l := open(t, cfg, "one")

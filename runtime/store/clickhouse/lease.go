@@ -40,6 +40,8 @@ type writer struct {
 	slots uint64
 	// quorum is set while every shard has two replicas to take an insert.
 	quorum atomic.Bool
+	// queues is set if the server has asynchronous inserts. They wait for a timer, or are answered before they are stored.
+	queues atomic.Bool
 }
 
 // claim takes the lease, and voids whatever earlier writers have not published.
@@ -78,16 +80,19 @@ func (l *ledger) claim(ctx context.Context) error {
 	return l.confirm(ctx)
 }
 
-// inspect refuses a profile that would lose rows, and learns the cluster's shape.
+// inspect refuses a profile that would give old results, and learns the server's settings and the cluster's shape.
 func (l *ledger) inspect(ctx context.Context) error {
-	// Older servers refuse a request that names these settings, so they cannot be overruled.
+	// A server refuses a request that names a setting which it lacks, so these cannot go with every request.
 	rows, err := l.client.query(ctx, "name", anyWidth, request{sql: "FROM system.settings WHERE " +
-		"name = 'wait_for_async_insert' AND value = '0' OR name = 'use_query_cache' AND value = '1'"})
+		"name = 'async_insert' OR name = 'use_query_cache' AND value = '1'"})
 	if err != nil {
 		return err
 	}
-	if len(rows) > 0 {
-		return fmt.Errorf("the profile of ClickHouse's user changes %s, which must have its default", rows[0])
+	for _, name := range rows {
+		if string(name) != "async_insert" {
+			return fmt.Errorf("the profile of ClickHouse's user changes %s, which must have its default", name)
+		}
+		l.queues.Store(true)
 	}
 	if l.slots = 1; l.cluster == "" {
 		return nil
@@ -124,6 +129,9 @@ func (l *ledger) insert(ctx context.Context, into string, rows []byte, limit tim
 	r := request{sql: "INSERT INTO " + into + " FORMAT RowBinary", rows: rows, limit: limit, settings: url.Values{"insert_quorum": {"0"}}}
 	if l.quorum.Load() {
 		r.settings = url.Values{"insert_quorum": {"2"}, "insert_quorum_timeout": {fmt.Sprint(3000 + len(rows)>>13)}}
+	}
+	if l.queues.Load() {
+		r.settings.Set("async_insert", "0")
 	}
 	_, err := l.client.send(ctx, r)
 	if errors.Is(err, store.ErrUnavailable) {

@@ -2,6 +2,8 @@ package clickhouse
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,6 +39,15 @@ func in[T any](column string, values []T, format func(T) string) string {
 
 func numberIn(column string, numbers ...uint64) string {
 	return in(column, numbers, func(n uint64) string { return strconv.FormatUint(n, 10) })
+}
+
+// lookup gives what a map holds for a column's value, or 0.
+func lookup(column string, m map[uint64]uint64) string {
+	var keys, values []string
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		keys, values = append(keys, strconv.FormatUint(key, 10)), append(values, strconv.FormatUint(m[key], 10))
+	}
+	return fmt.Sprintf("transform(%s, [%s], [%s], toUInt64(0))", column, strings.Join(keys, ","), strings.Join(values, ","))
 }
 
 func (s *schema) addressIn(column string, addresses ...chain.Address) string {

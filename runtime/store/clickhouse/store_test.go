@@ -17,11 +17,11 @@ import (
 )
 
 func TestSuite(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) func() store.Store {
+	storetest.RunOnce(t, func(t *testing.T) func() store.Store {
 		t.Helper()
 		cfg := chtest.Server(t)
 		return func() store.Store { return New(Options{Config: cfg, Writer: "one"}) }
-	})
+	}, "ethereum", "solana")
 }
 
 var (
@@ -235,6 +235,26 @@ func TestVoidRowsLeaveTheDisk(t *testing.T) {
 	query(t, cfg.URLs[0], "OPTIMIZE TABLE "+l.quoted("watermark")+" FINAL")
 	if got := query(t, cfg.URLs[0], "SELECT count() FROM "+l.quoted("watermark")); got != "1" {
 		t.Errorf("%s watermarks are left after a merge", got)
+	}
+}
+
+func TestReorgsAndFailedInsertsAddNoConditions(t *testing.T) {
+	cfg, faults := proxied(t, chtest.Server(t))
+	l := open(t, cfg, "one")
+	const first, rounds = 1<<32 - 3, 6
+	must(t, commit(t, l, 1, first-1))
+	var conditions []int
+	for i := range uint64(rounds) {
+		// Each reorg overlaps the one before, and takes back rows that came after it.
+		faults.Store(losing("sides", true, 1))
+		must(t, commit(t, l, i+4, first+i, first+i+1, first+i+2))
+		wantRevision(t, l, i+4)
+		must(t, l.Rollback(t.Context(), first+i+1, &store.State{Revision: i + 2}))
+		wantRevision(t, l, i+2)
+		conditions = append(conditions, len(l.current.Load().outsideVoids(sides, chain.Since(0))))
+	}
+	if voids := len(l.current.Load().Voids); voids < 2*rounds || conditions[rounds-1] != conditions[0] {
+		t.Errorf("on the way to %d voids, queries had %v conditions", voids, conditions)
 	}
 }
 

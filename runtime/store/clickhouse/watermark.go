@@ -20,6 +20,8 @@ const (
 	receiptWindow   = time.Minute
 	maxReplicaDelay = 10 * time.Second
 	maxWritten      = 32
+	// A void of up to shortVoid batches or blocks is spelled out in a query.
+	shortVoid = 256
 )
 
 // watermark says which rows are the ledger. It is one row, written after them. A published one is never changed.
@@ -137,16 +139,42 @@ func (w *watermark) addReceipts(t table, added []receipt) {
 // from starts a query for the visible rows of some blocks that meet the conditions.
 func (s *schema) from(w *watermark, t table, blocks chain.Range, conditions ...string) string {
 	all := append([]string{"mark = 0", within("block", blocks), fmt.Sprintf("batch <= %d", w.Batch)}, conditions...)
-	for i := range w.Voids {
-		if v := &w.Voids[i]; v.condition(t) != "" && !v.Blocks.Intersect(blocks).Empty() {
-			all = append(all, "NOT ("+v.condition(t)+")")
-		}
-	}
+	all = append(all, w.outsideVoids(t, blocks)...)
 	if s.cluster != "" && len(w.Receipts[t]) > 0 {
 		// Each replica that is asked runs this on its own table. As a condition on the key, it runs before parts are chosen.
 		all = append(all, "mark IN ("+s.proof(w, t)+")")
 	}
 	return "FROM " + s.name(t) + " WHERE " + strings.Join(all, " AND ")
+}
+
+// outsideVoids gives the conditions that leave out the void rows of some blocks. Each costs time to plan and for every
+// row, so the voids that come often, of failed inserts and of reorgs, share two lookups.
+func (w *watermark) outsideVoids(t table, blocks chain.Range) (conditions []string) {
+	var failed []uint64
+	firstBatch := map[uint64]uint64{}
+	for i := range w.Voids {
+		v := &w.Voids[i]
+		switch met := v.Blocks.Intersect(blocks); {
+		case met.Empty() || v.condition(t) == "":
+		case v.Scope == allEvents && met == blocks && v.Batches.Len() <= shortVoid:
+			for n := range v.Batches.Len() {
+				failed = append(failed, v.Batches.From+n)
+			}
+		case v.Scope == allEvents && v.Batches.From == 0 && met.Len() <= shortVoid:
+			for n := range met.Len() {
+				firstBatch[met.From+n] = max(firstBatch[met.From+n], v.Batches.To+1)
+			}
+		default:
+			conditions = append(conditions, "NOT ("+v.condition(t)+")")
+		}
+	}
+	if len(failed) > 0 {
+		conditions = append(conditions, "NOT ("+numberIn("batch", failed...)+")")
+	}
+	if len(firstBatch) > 0 {
+		conditions = append(conditions, "batch >= "+lookup("block", firstBatch))
+	}
+	return conditions
 }
 
 // proof is a query that gives 0, or fails on a server that lacks one of the table's latest inserts.

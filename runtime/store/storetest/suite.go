@@ -16,22 +16,35 @@ import (
 	"github.com/scanner-operator/scanner-operator/runtime/store"
 )
 
+// bases has each seed's first block. Two lie just under 2^31 and 2^32, so that the runs cross them.
+var bases = []uint64{0, 1<<31 - 400, 1<<32 - 400, 21_000_000}
+
 // Run makes seeded random writes, and compares every kind of read with a plain model's.
 // newPlace gives a function that opens the same, at first empty, store each time.
 func Run(t *testing.T, newPlace func(*testing.T) func() store.Store) {
 	t.Helper()
-	// The first blocks lie just under 2^31 and 2^32, so that the runs cross them.
-	for seed, base := range []uint64{0, 1<<31 - 400, 1<<32 - 400, 21_000_000} {
-		for _, slug := range []string{"ethereum", "solana"} {
-			t.Run(fmt.Sprintf("%s/%d", slug, seed), func(t *testing.T) {
-				network := *chain.Known(slug)
-				network.Tokens = network.Tokens[:3]
-				r := &run{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 1)), network: &network, base: base, model: newModel(), open: newPlace(t)}
-				r.span = uint64(3 * 3600 / network.BlockTime.Seconds())
-				r.floor = base
-				r.play(t.Context())
-			})
-		}
+	for seed := range bases {
+		runSeed(t, newPlace, seed, "ethereum", "solana")
+	}
+}
+
+// RunOnce is Run for a store that is slow to ask. It plays the seed that crosses 2^32 on each of some networks.
+func RunOnce(t *testing.T, newPlace func(*testing.T) func() store.Store, slugs ...string) {
+	t.Helper()
+	runSeed(t, newPlace, 2, slugs...)
+}
+
+func runSeed(t *testing.T, newPlace func(*testing.T) func() store.Store, seed int, slugs ...string) {
+	t.Helper()
+	for _, slug := range slugs {
+		t.Run(fmt.Sprintf("%s/%d", slug, seed), func(t *testing.T) {
+			network, base := *chain.Known(slug), bases[seed]
+			network.Tokens = network.Tokens[:3]
+			r := &run{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 1)), network: &network, base: base, model: newModel(), open: newPlace(t)}
+			r.span = uint64(3 * 3600 / network.BlockTime.Seconds())
+			r.floor = base
+			r.play(t.Context())
+		})
 	}
 }
 
