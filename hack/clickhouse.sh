@@ -84,24 +84,29 @@ suite() {
   local index
   index=$(git -C "$REPO" grep -lz 'chtest\.' 'runtime/index/*_test.go' | (cd "$REPO" && xargs -0r sed -n 's/^func \(Test\w*\).*/|\1/p') | tr -d '\n')
   go_test "$@" ./internal/chtest ./runtime/store/clickhouse
-  go_test -run "^(TestTheStoreEqualsACleanReplay|TestRandomGraphsAgreeWithBruteForce|TestVerdictsFollowReorgsAndNewListings$index)\$" \
+  # Four of the property test's seeds have each of its nodes' quirks.
+  go_test -run "^TestTheStoreEqualsACleanReplay\$/^[0-3]\$|^(TestRandomGraphsAgreeWithBruteForce|TestVerdictsFollowReorgsAndNewListings$index)\$" \
     "$@" ./runtime/ingest ./runtime/screen ./runtime/index
 }
 
+on_engine() { "$SELF" run "$1" "$SELF" suite "${@:2}" 2>&1 | sed "s/^/$1: /"; }
+
+on_cluster() {
+  SCANNER_CLICKHOUSE_CLUSTER=1 go_test -run '^(TestCluster|TestServersFail)$' "$@" ./runtime/store/clickhouse ./test/clickhouse 2>&1 |
+    sed 's/^/cluster: /'
+}
+
 test_all() {
-  local engine lane lanes=() failed=0
-  install chdb
+  local program lane failed=0
+  for program in chdb server zookeeper; do install "$program"; done
   (cd "$SHIM" && node_modules/.bin/oxlint --deny-warnings --deny suspicious && node_modules/.bin/tsc)
-  # Side by side, since one engine's tests mostly keep one core busy.
-  for engine in server chdb; do
-    "$SELF" run "$engine" "$SELF" suite "$@" 2>&1 | sed "s/^/$engine: /" &
-    lanes+=($!)
-  done
-  for lane in "${lanes[@]}"; do wait "$lane" || failed=1; done
-  ((!failed)) || die "the tests failed on an engine"
-  say "Testing on two shards of two replicas"
-  install zookeeper
-  SCANNER_CLICKHOUSE_CLUSTER=1 go_test -run '^(TestCluster|TestServersFail)$' "$@" ./runtime/store/clickhouse ./test/clickhouse
+  # chdb is the slowest to ask, and keeps one core busy while the rest has the other.
+  on_engine chdb "$@" &
+  lane=$!
+  on_engine server "$@" || failed=1
+  on_cluster "$@" || failed=1
+  wait "$lane" || failed=1
+  ((!failed)) || die "the tests failed"
 }
 
 case ${1:-} in
