@@ -2,6 +2,7 @@ package index_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -24,12 +26,16 @@ import (
 	"github.com/scanner-operator/scanner-operator/test/rig"
 )
 
+const privateHost = "replica-7.private.example"
+
 // gateway is an address that lasts while the server behind it comes and goes, as a Service does.
 type gateway struct {
 	url    string
 	target atomic.Pointer[url.URL]
 	// queries counts the requests that read a table of events.
 	queries atomic.Int64
+	// refused is text that makes a statement fail, with a message that names privateHost.
+	refused atomic.Pointer[string]
 }
 
 func newGateway(t *testing.T) *gateway {
@@ -42,6 +48,10 @@ func newGateway(t *testing.T) *gateway {
 		body, _ := io.ReadAll(r.Body)
 		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.HasPrefix(body, []byte("SELECT")) && !bytes.Contains(body, []byte("watermark")) {
 			g.queries.Add(1)
+		}
+		if text := g.refused.Load(); text != nil && strings.Contains(r.URL.Query().Get("query")+string(body), *text) {
+			http.Error(w, "Code: 279. DB::NetException: All connection tries failed: "+privateHost, http.StatusInternalServerError)
+			return
 		}
 		proxy := httputil.NewSingleHostReverseProxy(target)
 		proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
@@ -125,6 +135,44 @@ func TestAnIndexOutlastsItsClickHouse(t *testing.T) {
 	r.AwaitSync()
 	awaitLedger(t, r, link.LedgerAvailable)
 	awaitAlerts(t, r, "1").Want("items.0.amount", 5_000_000)
+}
+
+func TestClickHousesMessagesReachOnlyTheLog(t *testing.T) {
+	t.Parallel()
+	database, gate, eth := chtest.Server(t), newGateway(t), rig.NewNetwork("ethereum", "USDT")
+	gate.leadTo(database.URLs[0])
+	database.URLs = []string{gate.url}
+	eth.Mine(eth.Pay(alice, bob, 5))
+	r := rig.Synced(t, rig.Options{Networks: []*rig.Network{eth}, Link: true, Index: on(database), Front: rig.WithKeys(rig.Key)})
+	address := chain.EVM.Format(bob)
+	fill := strings.NewReplacer("{address}", address, "{token}", "USDT")
+	queries := map[string]string{"verify-transaction": "?tx=" + eth.Transfers()[0].Tx.String(), "search": "?q=" + address}
+	askAll := func() {
+		answers := []*rig.Reply{r.Get("/ready"), r.Do(http.MethodGet, r.IndexURL+link.StatusPath, nil, "Authorization", "Bearer "+rig.AdminToken)}
+		for _, op := range ops.Table() {
+			var body any
+			if op.Name == "screen-addresses" {
+				body = map[string]any{"addresses": []string{address}}
+			}
+			answers = append(answers, keyed(r, op.Method, fill.Replace(op.Path)+queries[op.Name], body))
+		}
+		for _, reply := range answers {
+			if bytes.Contains(fmt.Append(reply.Body, reply.Header), []byte(privateHost)) {
+				t.Errorf("an answer names the host: %v", reply)
+			}
+		}
+		r.Get("/v1/transfers").Want("error.code", "not_ready")
+	}
+	// First views open and their queries fail, and then everything does.
+	gate.refused.Store(new("mark = 0"))
+	askAll()
+	gate.refused.Store(new(""))
+	eth.Mine(eth.Pay(alice, bob, 5))
+	awaitLedger(t, r, link.LedgerUnreachable)
+	askAll()
+	if !strings.Contains(r.Log(), privateHost) {
+		t.Error("the log lacks ClickHouse's message")
+	}
 }
 
 func TestAClickHouseThatHangsHoldsUpOnlyReads(t *testing.T) {
@@ -218,6 +266,19 @@ func TestAnIndexMovesOverWithoutReadingTheChainAgain(t *testing.T) {
 	r.Index = on(database)
 	r = rig.Start(t, r.Options)
 	awaitLedger(t, r, link.LedgerAvailable)
+	r.Stop()
+
+	// The volume still has its ledger, and ClickHouse is away at first.
+	gate, behindGate := newGateway(t), database
+	behindGate.URLs = []string{gate.url}
+	r.Index = on(behindGate)
+	r = rig.Start(t, r.Options)
+	awaitLedger(t, r, link.LedgerUnreachable)
+	gate.leadTo(database.URLs[0])
+	awaitLedger(t, r, link.LedgerAvailable)
+	if log := r.Log(); strings.Contains(log, "moving the ledger") || strings.Contains(log, "being moved") {
+		t.Errorf("a ledger that has moved is said to be moving:\n%s", log)
+	}
 	r.Stop()
 	if err := os.RemoveAll(filepath.Join(r.Dir, "ledger")); err != nil {
 		t.Fatal(err)

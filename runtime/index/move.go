@@ -76,10 +76,12 @@ func (m *move) run(ctx context.Context) bool {
 		if err == nil {
 			return true
 		}
-		if ctx.Err() == nil && failures&(failures-1) == 0 {
+		// Until ClickHouse has answered there may be nothing to move, and its failure is logged as the ledger's.
+		final, isFinal := errors.AsType[moveError](err)
+		if ctx.Err() == nil && (isFinal || m.from.Load() != nil && failures&(failures-1) == 0) {
 			m.log.Error(err, "moving the ledger to ClickHouse", "failures", failures)
 		}
-		if final, ok := errors.AsType[moveError](err); ok {
+		if isFinal {
 			m.failed.Store(&final)
 			<-ctx.Done()
 		}
