@@ -1,7 +1,7 @@
 // Package fair divides an index's cores among its tenants, by the time that each has lately taken.
 //
 // Go's scheduler is fair to goroutines, so it favours whoever sends the most requests. Here a light tenant never
-// waits for another, and heavy ones take turns on all cores but one for as long as somebody lighter is about.
+// waits for another, and heavy ones take turns on all cores but one and a half for as long as somebody lighter is about.
 package fair
 
 import (

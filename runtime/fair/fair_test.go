@@ -70,7 +70,7 @@ func TestACoreIsKeptFreeOnlyWhileALighterTenantIsAbout(t *testing.T) {
 		a.run(ctx, wg, 2, 5*time.Millisecond)
 		near(t, "alone", coresOf(a)[0], 2)
 		b.Called()
-		near(t, "beside a light tenant", coresOf(a)[0], 1)
+		near(t, "beside a light tenant", coresOf(a)[0], 0.5)
 		started := time.Now()
 		_, end := b.Begin(ctx)
 		if end(); time.Since(started) > 0 {
@@ -112,6 +112,6 @@ func TestTurnsThatTimedOutOrAreIdleHoldNoCore(t *testing.T) {
 		defer end()
 		defer fair.Idle(idle)()
 		a.run(ctx, wg, 3, 3*time.Millisecond)
-		near(t, "afterwards", coresOf(a)[0], 1)
+		near(t, "afterwards", coresOf(a)[0], 0.5)
 	})
 }

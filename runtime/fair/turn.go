@@ -134,6 +134,22 @@ func (u *turn) stop(now time.Time) {
 	u.tenant.charge(now.Sub(u.since), now)
 	u.tenant.running--
 	if u.running = false; u.heavy {
-		u.tenant.cores.taken--
+		u.tenant.release(now.Sub(u.since), now)
 	}
+}
+
+// release frees the core of a heavy turn. The last that a tenant may take beside a lighter one first rests for as long as
+// it ran, since a flood's garbage and HTTP spill over to the core that is kept free.
+func (t *Tenant) release(ran time.Duration, now time.Time) {
+	c := t.cores
+	if c.taken < c.count-1 || !t.meets(t.load*lighter, now) {
+		c.taken--
+		return
+	}
+	time.AfterFunc(ran, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.taken--
+		c.dispatch(time.Now())
+	})
 }
