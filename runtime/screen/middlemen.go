@@ -43,14 +43,26 @@ func (t *tracer) load(ctx context.Context, inflows []chain.Transfer) error {
 			frontier = t.meet(frontier, lead)
 		}
 	}
+	// Those whom a root paid come first, so that a finding at two hops stands even if the third is cut short.
+	var near, far []suspect
+	for _, s := range first {
+		if c.rootsOf(t.view, &s.address, true) != nil {
+			near = append(near, s)
+		} else {
+			far = append(far, s)
+		}
+	}
+	if err := t.loadSketches(ctx, c, near); err != nil {
+		return err
+	}
 	second, err := t.sortOut(ctx, frontier, nil)
 	if err == nil {
-		err = t.loadWhole(ctx, second)
+		err = t.loadSketches(ctx, c, append(far, second...))
 	}
 	if err != nil {
 		return err
 	}
-	return t.loadSketches(ctx, c, slices.Concat(first, second))
+	return t.loadWhole(ctx, second)
 }
 
 // meetPayers adds the payers of some transfers to a frontier. With contacts, it adds only those that a root paid.
