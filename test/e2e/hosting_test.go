@@ -120,14 +120,24 @@ func (h *hosting) follow(t *testing.T) (map[string]int, time.Duration) {
 		}
 		<-pause
 	}
-	for range 6 { // after these, each new block makes one of the same kind final
-		mine()
+	// The index looks at finality only now and then, and reads a block once more as it becomes final.
+	mineAndSettle := func(blocks int) {
+		for range blocks {
+			mine()
+		}
+		harness.Eventually(t, "the index to see what is final", func() error {
+			status, err := callers[0](t.Context(), "get-sync-status", harness.Object{"chain": "ethereum"})
+			if err == nil && status["finalized_block"] != float64(h.node.chain.Finalized()) {
+				return fmt.Errorf("its status is %v", status)
+			}
+			return err
+		})
+		time.Sleep(time.Second)
 	}
+	mineAndSettle(6) // after these, each new block makes one of the same kind final
 	h.node.chain.ResetCalls()
 	began := time.Now()
-	for range 8 {
-		mine()
-	}
+	mineAndSettle(8)
 	return h.node.chain.Calls(), time.Since(began)
 }
 
