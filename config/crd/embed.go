@@ -12,3 +12,8 @@ var Instance string
 //
 //go:embed bases/scanner-operator.io_scannernetworksets.yaml
 var NetworkSet string
+
+// Class is the CRD of ScannerClass, as YAML.
+//
+//go:embed bases/scanner-operator.io_scannerclasses.yaml
+var Class string
